@@ -1,0 +1,132 @@
+// Package bell wakes other amux processes. A ring says only "read the store again".
+//
+// Each listener owns a FIFO named after its topic. A FIFO with no reader refuses writers,
+// so the same file tells whether its listener is alive.
+package bell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Board is the directory in which listeners hang their bells.
+type Board string
+
+// Bell is one listener.
+type Bell struct {
+	// C receives after one or more rings.
+	C    <-chan struct{}
+	file *os.File
+	path string
+}
+
+// Listen hangs a bell for a topic, which holds no dot. Listen first and read the store
+// afterwards, so that no change falls between the two.
+func (b Board) Listen(topic string) (*Bell, error) {
+	if err := os.MkdirAll(string(b), 0o700); err != nil {
+		return nil, err
+	}
+	// The FIFO gets its name only once it has a reader, or a ringer would sweep it up as stale.
+	hidden := filepath.Join(string(b), fmt.Sprintf(".%x", rand.Uint64()))
+	bell, err := Hang(hidden)
+	if err != nil {
+		return nil, err
+	}
+	bell.path = filepath.Join(string(b), topic+filepath.Base(hidden))
+	if err := os.Rename(hidden, bell.path); err != nil {
+		bell.Close()
+		return nil, err
+	}
+	return bell, nil
+}
+
+// Hang creates a bell at a path of the caller's choice.
+func Hang(path string) (*Bell, error) {
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		return nil, &os.PathError{Op: "create FIFO", Path: path, Err: err}
+	}
+	// Holding it for writing too means a read blocks between rings and never sees the end.
+	file, err := os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil, err
+	}
+	rings := make(chan struct{}, 1)
+	go func() {
+		buf := make([]byte, 512)
+		for {
+			if _, err := file.Read(buf); err != nil {
+				return
+			}
+			select {
+			case rings <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return &Bell{C: rings, file: file, path: path}, nil
+}
+
+// Wait returns after a ring, or after limit: a ringer can be killed between its write and its ring.
+func (b *Bell) Wait(ctx context.Context, limit time.Duration) error {
+	select {
+	case <-b.C:
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// Close takes the bell down.
+func (b *Bell) Close() {
+	_ = os.Remove(b.path)
+	// Where FIFOs cannot be polled (macOS), Close waits for the read; the byte ends it.
+	go func() { _, _ = b.file.Write([]byte{0}); _ = b.file.Close() }()
+}
+
+// Ring wakes every listener of the topics.
+func (b Board) Ring(topics ...string) {
+	b.visit(true, func(topic string) bool { return slices.Contains(topics, topic) })
+}
+
+// Listening lists the topics that start with prefix and have a live listener.
+func (b Board) Listening(prefix string) []string {
+	return b.visit(false, func(topic string) bool { return strings.HasPrefix(topic, prefix) })
+}
+
+func (b Board) visit(ring bool, wanted func(topic string) bool) (live []string) {
+	entries, _ := os.ReadDir(string(b)) // no directory, no listeners
+	for _, entry := range entries {
+		topic, _, _ := strings.Cut(entry.Name(), ".")
+		if topic == "" || !wanted(topic) {
+			continue
+		}
+		path := filepath.Join(string(b), entry.Name())
+		if err := Touch(path, ring); err == nil {
+			live = append(live, topic)
+		} else if errors.Is(err, unix.ENXIO) {
+			_ = os.Remove(path)
+		}
+	}
+	return live
+}
+
+// Touch fails unless the bell at path has a listener, and rings it if asked to.
+func Touch(path string, ring bool) error {
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	if ring {
+		_, _ = unix.Write(fd, []byte{0}) // a full FIFO has been rung already
+	}
+	return unix.Close(fd)
+}

@@ -1,0 +1,66 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const getTermios = unix.TCGETS
+
+// LineLimit is the longest line that a terminal in line mode passes on whole.
+const LineLimit = 4095
+
+// dieWithParent stops a killed amux's git from racing the command that repairs after it.
+// SIGTERM lets git remove its lock files.
+func dieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
+
+// stat uses bare system calls: every hook runs it, and os.Open costs three more each time.
+func stat(pid int) (Info, bool) {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return Info{}, false
+	}
+	defer unix.Close(fd)
+	var buf [1024]byte
+	n, err := unix.Read(fd, buf[:])
+	if err != nil {
+		return Info{}, false
+	}
+	open, shut := bytes.IndexByte(buf[:n], '('), bytes.LastIndexByte(buf[:n], ')')
+	fields := strings.Fields(string(buf[shut+1 : n]))
+	if open < 0 || len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+		return Info{}, false
+	}
+	number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
+	return Info{
+		PID: pid, Name: string(buf[open+1 : shut]),
+		Parent: number(1), Group: number(2), Foreground: number(5), start: uint64(number(19)),
+	}, true
+}
+
+func pids() ([]int, error) {
+	entries, err := os.ReadDir("/proc")
+	var all []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, pid)
+		}
+	}
+	return all, err
+}
+
+// Args is a process's command line, or nil if it cannot be read.
+func Args(pid int) []string { return readList(pid, "cmdline") }
+
+// Environ is the environment a process started with, or nil if it cannot be read.
+func Environ(pid int) []string { return readList(pid, "environ") }
+
+func readList(pid int, file string) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
+	return splitNUL(data)
+}

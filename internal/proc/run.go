@@ -1,0 +1,97 @@
+// Package proc starts, inspects and ends processes. Nothing else imports os/exec.
+package proc
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// pipeGrace bounds the wait for a finished child's pipes, which a daemon it started may hold for ever.
+const pipeGrace = 500 * time.Millisecond
+
+// Cmd describes one run of a program.
+type Cmd struct {
+	Name   string
+	Args   []string
+	Dir    string
+	Env    []string // nil inherits
+	Stdin  io.Reader
+	Stdout io.Writer // nil collects it for Run's result
+	Stderr io.Writer // nil collects it for the error
+}
+
+// ExitError is a program that ran and failed.
+type ExitError struct {
+	Name   string
+	Code   int // -1 after a signal
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	return e.Name + ": " + cmp.Or(e.Stderr, fmt.Sprintf("exit status %d", e.Code))
+}
+
+// ExitCode is the status of the failed program behind err, or -1.
+func ExitCode(err error) int {
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		return exit.Code
+	}
+	return -1
+}
+
+// Run waits for the program and returns its output, also when it fails.
+// When ctx ends, so do the program and its descendants.
+func Run(ctx context.Context, c Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, c.Name, c.Args...)
+	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, c.Env, c.Stdin
+	cmd.Stdout = cmp.Or[io.Writer](c.Stdout, &stdout)
+	cmd.Stderr = cmp.Or[io.Writer](c.Stderr, &stderr)
+	cmd.SysProcAttr = dieWithParent()
+	cmd.WaitDelay = pipeGrace
+	cmd.Cancel = func() error { return End([]ID{Identify(cmd.Process.Pid)}, nil) }
+
+	err := cmd.Run()
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		err = nil
+	case ctx.Err() != nil:
+		err = fmt.Errorf("%s: %w", c.Name, context.Cause(ctx))
+	case exited:
+		err = &ExitError{Name: c.Name, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	case errors.Is(err, exec.ErrNotFound):
+		err = notInstalled(c.Name)
+	}
+	return stdout.String(), err
+}
+
+// Find returns the path of a program on PATH.
+func Find(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", notInstalled(name)
+	}
+	return path, nil
+}
+
+// Replace turns this process into another program. It returns only on failure.
+func Replace(argv, env []string) error {
+	path, err := Find(argv[0])
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("run %s: %w", path, syscall.Exec(path, argv, env))
+}
+
+func notInstalled(name string) error {
+	return fmt.Errorf("%s is not on PATH; install it and try again", name)
+}

@@ -1,0 +1,132 @@
+// Package store opens, migrates and transacts the SQLite database. Each package owns its own SQL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/mattn/go-sqlite3"
+)
+
+// Querier is the database or one of its transactions.
+type Querier interface {
+	Get(dest any, query string, args ...any) error
+	Select(dest any, query string, args ...any) error
+	Exec(query string, args ...any) (sql.Result, error)
+	NamedExec(query string, arg any) (sql.Result, error)
+}
+
+// DB is an open store.
+type DB struct {
+	*sqlx.DB
+	path string
+	file os.FileInfo
+}
+
+// Open opens the store at path, creating and migrating it as needed.
+func Open(ctx context.Context, path string) (*DB, error) {
+	file, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		file, err = create(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store: %w; make its directory writable, or set XDG_STATE_HOME", err)
+	}
+	// Immediate transactions queue for the write lock; a deferred one fails when it upgrades.
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=20000&_txlock=immediate&_sync=NORMAL"}
+	conn, err := sqlx.Open("sqlite3", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{DB: conn, path: path, file: file}
+	if err := db.migrate(ctx); err != nil {
+		_ = conn.Close()
+		return nil, Explain(err, path)
+	}
+	return db, nil
+}
+
+// create makes the file private before SQLite sees it; the WAL takes its mode.
+func create(path string) (os.FileInfo, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Stat()
+}
+
+// Tx runs f in a write transaction, which it commits unless f fails.
+func (db *DB) Tx(f func(tx Querier) error) error {
+	tx, err := db.Beginx()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := f(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Replaced reports whether the path no longer leads to the file that was opened.
+func (db *DB) Replaced() bool {
+	now, err := os.Stat(db.path)
+	return err != nil || !os.SameFile(now, db.file)
+}
+
+// One returns the first row of a query, or nil if there is none.
+func One[T any](q Querier, query string, args ...any) (*T, error) {
+	var row T
+	if err := q.Get(&row, query, args...); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &row, nil
+}
+
+// All returns the rows of a query. The slice is never nil, so it prints as [] in JSON.
+func All[T any](q Querier, query string, args ...any) ([]T, error) {
+	rows := []T{}
+	err := q.Select(&rows, query, args...)
+	return rows, err
+}
+
+// Changed runs a statement and reports whether it touched a row.
+func Changed(q Querier, query string, args ...any) (bool, error) {
+	result, err := q.Exec(query, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
+
+// Explain adds the cause and the next step to an error from the store at path.
+func Explain(err error, path string) error {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	if !ok {
+		return err
+	}
+	switch cause.Code {
+	case sqlite3.ErrFull, sqlite3.ErrIoErr:
+		return fmt.Errorf("the store %s cannot be written (%v): its disk is full or failing; free some space and try again", path, err)
+	case sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm:
+		return fmt.Errorf("the store %s is read-only (%v); make it and its directory writable, or set XDG_STATE_HOME", path, err)
+	case sqlite3.ErrCorrupt, sqlite3.ErrNotADB:
+		return fmt.Errorf("the store %s is damaged (%v) and was left as it is; move it aside with its -wal and -shm files, and running agents will join a new one", path, err)
+	case sqlite3.ErrBusy, sqlite3.ErrLocked:
+		return fmt.Errorf("another program has kept the store %s locked (%v); close it and try again", path, err)
+	}
+	return fmt.Errorf("store %s: %v", path, err)
+}

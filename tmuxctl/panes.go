@@ -1,0 +1,169 @@
+package tmuxctl
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Pane is what tmux knows of a pane at one moment.
+type Pane struct {
+	ID, Window, Session string
+	ServerPID, PID      int
+	TTY                 string
+	Dead                bool
+	Status, Signal      string // how a dead pane's process ended, once tmux has reaped it
+	CursorX, CursorY    int
+	CursorShown         bool
+	Watched             bool // it is the active pane of an attached client
+	WorkspaceID, TaskID string
+	State               string // @amux_state
+	Typed               string // see Server.Type
+	Title               string
+	Screen              string // with colours; only for panes asked for
+}
+
+type field struct {
+	format string
+	set    func(string)
+}
+
+// fields pairs each format with its destination, so the query and its parser cannot drift.
+func (p *Pane) fields() []field {
+	text := func(dst *string) func(string) { return func(v string) { *dst = v } }
+	number := func(dst *int) func(string) { return func(v string) { *dst, _ = strconv.Atoi(v) } }
+	flag := func(dst *bool) func(string) { return func(v string) { *dst = v == "1" } }
+	return []field{
+		{"pane_id", text(&p.ID)}, {"window_id", text(&p.Window)}, {"session_id", text(&p.Session)},
+		{"pid", number(&p.ServerPID)}, {"pane_pid", number(&p.PID)}, {"pane_tty", text(&p.TTY)},
+		{"pane_dead", flag(&p.Dead)}, {"pane_dead_status", text(&p.Status)}, {"pane_dead_signal", text(&p.Signal)},
+		{"cursor_x", number(&p.CursorX)}, {"cursor_y", number(&p.CursorY)}, {"cursor_flag", flag(&p.CursorShown)},
+		{"&&:#{session_attached},#{&&:#{window_active},#{pane_active}}", flag(&p.Watched)},
+		{optionWorkspaceID, text(&p.WorkspaceID)}, {optionTaskID, text(&p.TaskID)},
+		{optionState, text(&p.State)}, {optionTyped, text(&p.Typed)},
+		{"pane_title", text(&p.Title)},
+	}
+}
+
+// Control characters frame the answer, since no screen or title can hold one.
+const (
+	recordMark = "\x1e"
+	fieldMark  = "\x1f"
+)
+
+func paneFormat() string {
+	var formats []string
+	for _, f := range new(Pane).fields() {
+		formats = append(formats, "#{"+f.format+"}")
+	}
+	return recordMark + strings.Join(formats, fieldMark)
+}
+
+// parsePanes reads records of one line of fields and, optionally, a screen.
+func parsePanes(out string) []Pane {
+	var panes []Pane
+	for record := range strings.SplitSeq(out, recordMark) {
+		var p Pane
+		line, screen, _ := strings.Cut(record, "\n")
+		fields := p.fields()
+		values := strings.SplitN(line, fieldMark, len(fields))
+		if len(values) != len(fields) || values[0] == "" {
+			continue
+		}
+		for i, f := range fields {
+			f.set(values[i])
+		}
+		p.Screen = screen
+		panes = append(panes, p)
+	}
+	return panes
+}
+
+// Panes lists every pane of the server, in grid order. Without a server there are none.
+func (s Server) Panes(ctx context.Context) ([]Pane, error) {
+	out, err := s.do(ctx, "list-panes", "-a", "-F", paneFormat())
+	if errors.Is(err, ErrNoServer) {
+		return nil, nil
+	}
+	return parsePanes(out), err
+}
+
+// Look describes panes together with their screens, in one call. Missing panes are left out.
+func (s Server) Look(ctx context.Context, ids ...string) (map[string]Pane, error) {
+	seen := make(map[string]Pane, len(ids))
+	if len(ids) == 0 {
+		return seen, nil
+	}
+	var sc script
+	format := paneFormat()
+	for _, id := range ids {
+		sc.add(command("display-message", "-p", "-t", id, format), command("capture-pane", "-p", "-e", "-t", id))
+	}
+	out, err := s.run(ctx, &sc)
+	for _, p := range parsePanes(out) {
+		seen[p.ID] = p
+	}
+	return seen, unlessMissing(err)
+}
+
+// unlessMissing forgives a command whose target has closed meanwhile.
+func unlessMissing(err error) error {
+	if err != nil && (strings.Contains(err.Error(), "can't find") || strings.Contains(err.Error(), "no such")) {
+		return nil
+	}
+	return err
+}
+
+// The options that amux keeps on sessions, windows and panes.
+const (
+	optionWorkspaceID = "@amux_workspace_id"
+	optionTaskID      = "@amux_task_id"
+	optionState       = "@amux_state"
+	optionTyped       = "@amux_typed"
+	optionRecord      = "@amux_record"
+)
+
+// Stamp is a state to show on a pane.
+type Stamp struct{ Pane, State string }
+
+// Stamp shows states on their panes and signals each pane's wait-for channel, amux-%N.
+func (s Server) Stamp(ctx context.Context, stamps ...Stamp) error {
+	// Every hook that changes a state pays for this call, and arguments are a round trip cheaper than a script.
+	const perCall = 100
+	for len(stamps) > 0 {
+		var args []string
+		n := min(perCall, len(stamps))
+		for _, st := range stamps[:n] {
+			args = append(args, "set-option", "-q", "-p", "-t", st.Pane, optionState, st.State, ";", "wait-for", "-S", "amux-"+st.Pane, ";")
+		}
+		if _, err := s.do(ctx, args[:len(args)-1]...); unlessMissing(err) != nil {
+			return err
+		}
+		stamps = stamps[n:]
+	}
+	return nil
+}
+
+// Record is what a pane was told about its agent at launch.
+type Record struct {
+	ServerPID, PID int
+	Pane, Data     string
+}
+
+// Records returns the record of every agent's pane.
+func (s Server) Records(ctx context.Context) ([]Record, error) {
+	out, err := s.do(ctx, "list-panes", "-a", "-F", "#{pid} #{pane_pid} #{pane_id} #{"+optionRecord+"}")
+	if errors.Is(err, ErrNoServer) {
+		return nil, nil
+	}
+	var records []Record
+	for line := range strings.Lines(out) {
+		if f := strings.Fields(line); len(f) == 4 {
+			server, _ := strconv.Atoi(f[0])
+			pid, _ := strconv.Atoi(f[1])
+			records = append(records, Record{ServerPID: server, PID: pid, Pane: f[2], Data: f[3]})
+		}
+	}
+	return records, err
+}
