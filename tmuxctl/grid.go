@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -132,17 +133,22 @@ func (c Cell) mark(target string) []string {
 	return commands
 }
 
-// Respawn starts a cell again in its old pane.
-func (s Server) Respawn(ctx context.Context, pane string, cell Cell) (Pane, error) {
+// Respawn starts a cell again in its old pane or, if a person has closed that, in a new one in the window.
+func (s Server) Respawn(ctx context.Context, pane, window string, cell Cell) (Pane, error) {
+	start, target := []string{"respawn-pane", "-k", "-t", pane}, pane
+	if pane == "" {
+		start, target = []string{"split-window", "-t", window}, window
+	}
 	var sc script
-	sc.add(cell.handOver(), command(append([]string{"respawn-pane", "-k", "-t", pane, "-c", "/", "--"}, cell.Argv...)...),
-		command("display-message", "-p", "-t", pane, paneFormat()))
-	sc.add(cell.mark(pane)...)
+	sc.add(append([]string{
+		cell.handOver(), command(slices.Concat(start, []string{"-c", "/", "--"}, cell.Argv)...),
+		command("display-message", "-p", "-t", target, paneFormat()),
+	}, cell.mark(target)...)...)
 	out, err := s.run(ctx, &sc)
 	if panes := parsePanes(out); len(panes) == 1 {
 		return panes[0], err
 	}
-	return Pane{}, errors.Join(fmt.Errorf("pane %s did not restart", pane), err)
+	return Pane{}, errors.Join(errors.New("the pane did not restart"), err)
 }
 
 // Close removes panes, and buffers that nobody took. What is gone already is no error.

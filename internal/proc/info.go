@@ -114,3 +114,13 @@ func splitNUL(data []byte) []string {
 	}
 	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
+
+// Getenv reads a variable from a list such as Environ returns.
+func Getenv(env []string, name string) string {
+	for _, v := range env {
+		if value, ok := strings.CutPrefix(v, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

@@ -97,3 +97,20 @@ CREATE TABLE notes (
   text TEXT NOT NULL
 );
 CREATE INDEX notes_by_audience ON notes (audience);
+
+CREATE TABLE merges (
+  id INTEGER PRIMARY KEY,
+  ts INTEGER NOT NULL,
+  task_id TEXT NOT NULL,
+  agent_id TEXT NOT NULL,
+  agent TEXT NOT NULL,
+  branch TEXT NOT NULL,
+  tip TEXT NOT NULL,
+  onto TEXT NOT NULL,
+  status TEXT NOT NULL,
+  commits INTEGER NOT NULL,
+  added INTEGER NOT NULL,
+  removed INTEGER NOT NULL,
+  reason TEXT NOT NULL
+);
+CREATE INDEX merges_by_task ON merges (task_id);

@@ -1,0 +1,80 @@
+package agents
+
+import (
+	"fmt"
+
+	"amux/internal/proc"
+	"amux/internal/store"
+)
+
+// Agent is one running CLI. Its ID lasts; its pane is only an address.
+type Agent struct {
+	ID       string  `db:"id" json:"id"`
+	Name     string  `db:"name" json:"name"`
+	Pane     string  `db:"pane" json:"pane"`
+	Label    string  `db:"label" json:"label"`
+	Command  string  `db:"command" json:"agent"`     // a provider's name, or a shell command
+	Provider string  `db:"provider" json:"provider"` // "" if amux does not know the program
+	Model    string  `db:"model" json:"model"`
+	Effort   string  `db:"effort" json:"effort"`
+	Access   Access  `db:"access" json:"access"`
+	Dir      string  `db:"dir" json:"dir"`
+	Branch   string  `db:"branch" json:"branch"`
+	Worktree string  `db:"worktree" json:"worktree"`
+	Process  proc.ID `db:"process" json:"-"` // the pane's first process
+	TaskID   string  `db:"task_id" json:"-"`
+
+	// These are read from its task.
+	Workspace   string  `db:"workspace" json:"workspace"`
+	Task        string  `db:"task" json:"task"`
+	Runtime     string  `db:"runtime" json:"runtime"`
+	WorkspaceID string  `db:"workspace_id" json:"-"`
+	Socket      string  `db:"socket" json:"-"`
+	Server      proc.ID `db:"server" json:"-"`
+	Phase       Phase   `db:"phase" json:"-"`
+}
+
+// Columns and Tables are the parts of a query that fills an Agent.
+const (
+	Columns = `a.*, t.workspace, t.name AS task, 'host' AS runtime, t.workspace_id, t.socket, t.server, t.phase`
+	Tables  = `agents a JOIN tasks t ON t.id = a.task_id`
+)
+
+// IDVariable is set in each agent's environment, where it also marks the agent's children.
+const IDVariable = "AMUX_AGENT_ID"
+
+// Raw reports whether the agent was given as a shell command.
+func (a Agent) Raw() bool { return a.Command != a.Provider }
+
+// Address names the agent in every way that a command accepts.
+func (a Agent) Address() string { return fmt.Sprintf("%s @%s %s", a.Name, a.Label, a.Pane) }
+
+// Save inserts the agent, or updates where it runs.
+func (a Agent) Save(q store.Querier) error {
+	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, model, effort, access, dir, branch, worktree)
+		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :model, :effort, :access, :dir, :branch, :worktree)
+		ON CONFLICT DO UPDATE SET pane = :pane, process = :process`, a)
+	return err
+}
+
+// OfTask lists a task's agents in grid order.
+func OfTask(q store.Querier, taskID string) ([]Agent, error) {
+	return store.All[Agent](q, `SELECT `+Columns+` FROM `+Tables+` WHERE t.id = ? ORDER BY a.rowid`, taskID)
+}
+
+// Access is how much an agent may do without asking.
+type Access string
+
+// The levels of access.
+const (
+	ReadOnly Access = "read-only"
+	Edit     Access = "edit"
+	Full     Access = "full"
+	Inherit  Access = "inherit" // whatever the user's own settings say
+)
+
+// Grants reports whether an agent with access a may start one with access b.
+// amux cannot see what Inherit amounts to, so it counts as little to give and much to get.
+func (a Access) Grants(b Access) bool {
+	return a == Full || a == b || b == ReadOnly || a == Inherit && b == Edit
+}

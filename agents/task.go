@@ -1,0 +1,114 @@
+// Package agents holds who is who: the records of workspaces, tasks and agents, and their vocabulary.
+package agents
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"amux/internal/proc"
+	"amux/internal/store"
+)
+
+// Phase is where a task is in its life.
+type Phase string
+
+// The phases, in order.
+const (
+	Spawning Phase = "spawning" // being made; no agent has started, so undoing it loses nothing
+	Live     Phase = "live"
+	Lost     Phase = "lost"    // its tmux server went down; restore brings it back
+	Ended    Phase = "ended"   // its agents are gone and its worktrees remain
+	Cleaned  Phase = "cleaned" // only its branches remain
+)
+
+// Task is one grid and its integration branch. A workspace is the tasks that share a WorkspaceID.
+// A name used again is a new task.
+type Task struct {
+	ID          string     `db:"id"`
+	Socket      string     `db:"socket"`
+	WorkspaceID string     `db:"workspace_id"`
+	Workspace   string     `db:"workspace"`
+	Name        string     `db:"name"`
+	Phase       Phase      `db:"phase"`
+	Server      proc.ID    `db:"server"`
+	Dir         string     `db:"dir"`
+	Repo        string     `db:"repo"` // git's common directory; "" outside a repository
+	Base        string     `db:"base"` // the commit it started from
+	Branch      string     `db:"branch"`
+	Worktree    string     `db:"worktree"`
+	Rows        int        `db:"rows"`
+	Cols        int        `db:"cols"`
+	Created     store.Time `db:"created"`
+}
+
+func (t Task) String() string { return t.Workspace + "/" + t.Name }
+
+// Open reports whether the task runs, or can be restored.
+func (t Task) Open() bool { return t.Phase == Live || t.Phase == Lost }
+
+// NewID makes a durable id. It is random, so ids from a replaced store never name someone else.
+func NewID() string {
+	var b [8]byte
+	_, _ = rand.Read(b[:]) // never fails
+	return hex.EncodeToString(b[:])
+}
+
+// Save inserts or updates the task.
+func (t Task) Save(q store.Querier) error {
+	_, err := q.NamedExec(`INSERT INTO tasks (id, socket, workspace_id, workspace, name, phase, server, dir, repo, base, branch, worktree, rows, cols, created)
+		VALUES (:id, :socket, :workspace_id, :workspace, :name, :phase, :server, :dir, :repo, :base, :branch, :worktree, :rows, :cols, :created)
+		ON CONFLICT DO UPDATE SET phase = :phase, server = :server, branch = :branch, worktree = :worktree`, t)
+	return err
+}
+
+// Move changes the task's phase, unless someone else has changed it or its server since it was read.
+func (t *Task) Move(q store.Querier, to Phase) error {
+	_, err := q.Exec(`UPDATE tasks SET phase = ? WHERE id = ? AND phase = ? AND server = ?`, to, t.ID, t.Phase, t.Server)
+	t.Phase = to
+	return err
+}
+
+// Forget deletes a task that never started.
+func (t Task) Forget(q store.Querier) error {
+	_, err := q.Exec(`DELETE FROM agents WHERE task_id = ?; DELETE FROM tasks WHERE id = ?`, t.ID, t.ID)
+	return err
+}
+
+// TaskByID returns the task, or nil.
+func TaskByID(q store.Querier, id string) (*Task, error) {
+	return store.One[Task](q, `SELECT * FROM tasks WHERE id = ?`, id)
+}
+
+// TasksNamed lists every task, past and present, of the workspaces of that name on any socket, oldest first.
+func TasksNamed(q store.Querier, workspace string) ([]Task, error) {
+	return store.All[Task](q, `SELECT * FROM tasks WHERE workspace = ? ORDER BY rowid`, workspace)
+}
+
+// TasksOf lists a workspace name's tasks on one socket, past and present, oldest first.
+func TasksOf(q store.Querier, socket, workspace string) ([]Task, error) {
+	return store.All[Task](q, `SELECT * FROM tasks WHERE socket = ? AND workspace = ? ORDER BY rowid`, socket, workspace)
+}
+
+// OpenTasks lists a socket's live and lost tasks, oldest first.
+func OpenTasks(q store.Querier, socket string) ([]Task, error) {
+	return store.All[Task](q, `SELECT * FROM tasks WHERE socket = ? AND phase IN ('live', 'lost') ORDER BY rowid`, socket)
+}
+
+// CheckName refuses a workspace or task name that tmux, git or a file system would change or misread.
+func CheckName(kind, name string) error {
+	const limit = 64
+	odd := func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	}
+	if name == "" || len(name) > limit || name[0] == '-' || strings.ContainsFunc(name, odd) {
+		return fmt.Errorf("%.80q cannot name a %s: use up to %d ASCII letters, digits, - and _, not starting with -", name, kind, limit)
+	}
+	return nil
+}
+
+// Is reports whether the task has these names. An empty one matches any.
+func (t Task) Is(workspace, task string) bool {
+	return (workspace == "" || t.Workspace == workspace) && (task == "" || t.Name == task)
+}

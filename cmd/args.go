@@ -1,0 +1,118 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"amux/ops"
+)
+
+// takesText marks a command whose arguments are prose, which may start with a dash.
+const takesText = "text"
+
+// textMark hides such an argument from the flag parser. No real argument holds a NUL.
+const textMark = "\x00"
+
+// protectText marks the arguments, such as "- item", that start with a dash and cannot be a flag.
+func protectText(target *cobra.Command, args []string) []string {
+	if target == nil || target.Annotations[takesText] == "" {
+		return args
+	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		flagLike := name != "" && name[0] >= 'A' && !strings.ContainsAny(name, " \t\n")
+		if strings.HasPrefix(arg, "-") && arg != "-" && arg != "--" && !flagLike && (i == 0 || args[i-1] != "--timeout") {
+			args[i] = textMark + arg
+		}
+	}
+	return args
+}
+
+// readText joins the words of a text, or for "-" reads it from stdin. It stops just past limit, for the caller to refuse.
+func readText(words []string, limit int64) (string, error) {
+	if len(words) != 1 || words[0] != "-" {
+		return strings.ReplaceAll(strings.Join(words, " "), textMark, ""), nil
+	}
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, limit+1))
+	if err != nil {
+		return "", fmt.Errorf("read the text from stdin: %w", err)
+	}
+	return string(data), nil
+}
+
+// seconds is a flag that takes 90, 0.5 or 2m.
+type seconds time.Duration
+
+func (s *seconds) Type() string { return "S" }
+
+func (s *seconds) String() string {
+	return strconv.FormatFloat(time.Duration(*s).Seconds(), 'f', -1, 64)
+}
+
+func (s *seconds) Set(value string) error {
+	if _, err := strconv.ParseFloat(value, 64); err == nil {
+		value += "s"
+	}
+	d, err := time.ParseDuration(value)
+	if err != nil || d < 0 {
+		return errors.New("give a number of seconds")
+	}
+	*s = seconds(max(d, time.Nanosecond)) // 0 means at once, not never
+	return nil
+}
+
+// count is a flag that takes a whole number from min up.
+type count struct {
+	n   *int
+	min int
+}
+
+func (c count) Type() string   { return "N" }
+func (c count) String() string { return strconv.Itoa(max(*c.n, 0)) }
+
+func (c count) Set(value string) (err error) {
+	if *c.n, err = strconv.Atoi(value); err != nil || *c.n < c.min {
+		return fmt.Errorf("give a whole number, %d or more", c.min)
+	}
+	return nil
+}
+
+// newestFlag adds -n. A negative default means all.
+func newestFlag(c *cobra.Command, n *int, standard int, usage string) {
+	*n = standard
+	c.Flags().VarP(count{n, 0}, "number", "n", usage)
+}
+
+func paneFlag(c *cobra.Command, pane *string) {
+	c.Flags().StringVar(pane, "pane", "", "speak as the agent in pane `ID`, or of that name (people only)")
+}
+
+func whereFlags(c *cobra.Command, workspace, task *string, usage string) {
+	c.Flags().StringVar(workspace, "workspace", "", usage+" workspace `WS`")
+	c.Flags().StringVar(task, "task", "", usage+" task `T`")
+}
+
+// where reads the optional arguments WS and TASK.
+func where(args []string) ops.Where {
+	args = append(args, "", "")
+	return ops.Where{Workspace: args[0], Task: args[1]}
+}
+
+// named accepts from least to most arguments, none of them empty: an unset shell variable must not widen what a command acts on.
+func named(least, most int) cobra.PositionalArgs {
+	return cobra.MatchAll(cobra.RangeArgs(least, most), func(_ *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return errors.New("an argument is empty")
+		}
+		return nil
+	})
+}

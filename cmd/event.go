@@ -1,0 +1,98 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"amux/agents"
+	"amux/messages"
+	"amux/ops"
+)
+
+func (a *app) event() *cobra.Command {
+	c := &cobra.Command{
+		Use: "event", Short: "Report, read and wait for agents' states",
+		Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
+	c.AddCommand(a.emit(), a.state(), a.tail(), a.wait())
+	return c
+}
+
+func (a *app) state() *cobra.Command {
+	return &cobra.Command{
+		Use:   "state",
+		Short: "Show the resolved state of every agent",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			list, err := ops.State.Call(ctx, &a.Client, struct{}{})
+			if err != nil {
+				return err
+			}
+			return a.printAgents(list)
+		}),
+	}
+}
+
+func (a *app) tail() *cobra.Command {
+	var req ops.TailRequest
+	var follow bool
+	c := &cobra.Command{
+		Use:   "tail",
+		Short: "Print events, one JSON object a line",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			for {
+				res, err := ops.Tail.Call(ctx, &a.Client, req)
+				for i := 0; i < len(res.Events) && err == nil; i++ {
+					err = a.printJSON(res.Events[i])
+				}
+				if err != nil || !follow {
+					return err
+				}
+				req.Follow, req.Cursor = true, res.Cursor
+			}
+		}),
+	}
+	newestFlag(c, &req.Newest, 100, "start with the newest N")
+	c.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new events")
+	c.Flags().StringVar(&req.Pane, "pane", "", "only those of the agent in pane `ID`, or of that name")
+	whereFlags(c, &req.Workspace, &req.Task, "only those of")
+	return c
+}
+
+func (a *app) wait() *cobra.Command {
+	var timeout seconds
+	c := &cobra.Command{
+		Use:   "wait AGENT",
+		Short: "Wait until an agent is idle, needs input or is dead",
+		Long: `Wait until an agent is idle, needs input or is dead, and print which.
+Exit 0; 1 on timeout; 2 if it is dead; 3 if you are an agent and it is waiting for you.`,
+		Example: "  amux send brave-hawk \"Run the tests\" && amux event wait brave-hawk",
+		Args:    named(1, 1),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			res, err := ops.Wait.Call(ctx, &a.Client, ops.WaitRequest{Agent: args[0], Timeout: time.Duration(timeout)})
+			if err != nil {
+				return err
+			}
+			err = a.print(res, func(p *page) {
+				if !res.TimedOut && !res.Deadlock {
+					p.line("%s", res.State)
+				}
+			})
+			switch {
+			case res.TimedOut:
+				return fmt.Errorf("timed out: %s", messages.Obstacle(res.Agent))
+			case res.Deadlock:
+				return exit{exitStillQueued, res.Name + " is waiting for you, so waiting for it would never end; finish your turn instead"}
+			case res.State == agents.Dead:
+				return exit{code: exitDead}
+			}
+			return err
+		}),
+	}
+	c.Flags().Var(&timeout, "timeout", "give up after this many seconds (default never)")
+	return c
+}

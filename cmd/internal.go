@@ -1,0 +1,37 @@
+package cmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"amux/controller"
+	"amux/internal/paths"
+	"amux/internal/proc"
+	"amux/ops"
+	"amux/tmuxctl"
+)
+
+// amux runs these two itself. They take their places as arguments, since the tmux server's environment may be another spawn's.
+
+func (a *app) launch() *cobra.Command {
+	return &cobra.Command{
+		Use: "launch STATE SOCKET TASK AGENT", Hidden: true, Args: cobra.ExactArgs(4),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Server(args[1]))
+			if err != nil {
+				return err
+			}
+			return ops.Launch(ctx, hub, args[2], args[3])
+		}),
+	}
+}
+
+func (a *app) controller() *cobra.Command {
+	return &cobra.Command{
+		Use: "controller STATE SOCKET SERVER", Hidden: true, Args: cobra.ExactArgs(3),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return controller.Run(ctx, paths.State(args[0]), tmuxctl.Server(args[1]), proc.ID(args[2]))
+		}),
+	}
+}

@@ -1,0 +1,70 @@
+package cmd
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"amux/ops"
+)
+
+const specHelp = `SPEC is AGENT[@MODEL][/EFFORT][:COUNT]. AGENT is a provider (claude, codex) or any shell command.
+Specs fill the panes row by row. With neither -r nor -c, the grid is the nearest to a square.`
+
+func (a *app) spw() *cobra.Command {
+	req := ops.SpawnRequest{NewWorkspace: true}
+	c := &cobra.Command{
+		Use:   "spw WS",
+		Short: "Start a workspace and its first grid of agents",
+		Long:  "Start a workspace and its first grid. In a git repository each agent gets its own worktree and branch.\n\n" + specHelp,
+		Example: `  amux spw shop -a claude:2 -a codex --prompt "Split TODO.md between you"
+  amux spw review -a claude@opus/high --access read-only
+  amux spw bots -a ./bot.py -r 2 -c 2`,
+		Args: named(1, 1),
+	}
+	c.Flags().StringVarP(&req.Task, "task", "t", "task0", "name of the first `TASK`")
+	c.Flags().StringVarP(&req.Dir, "path", "p", ".", "work on the repository at `DIR`")
+	return a.spawning(c, &req)
+}
+
+func (a *app) spg() *cobra.Command {
+	var req ops.SpawnRequest
+	c := &cobra.Command{
+		Use:     "spg WS TASK",
+		Short:   "Add a grid to a workspace",
+		Long:    "Add a task to a running workspace: another grid, with its own integration branch.\n\n" + specHelp,
+		Example: `  amux spg shop docs -a codex:2 --prompt "Document the cart"`,
+		Args:    named(2, 2),
+	}
+	c.Flags().StringVarP(&req.Dir, "path", "p", "", "start from `DIR`, in the same repository (default the workspace's)")
+	return a.spawning(c, &req)
+}
+
+// spawning adds what spw and spg share.
+func (a *app) spawning(c *cobra.Command, req *ops.SpawnRequest) *cobra.Command {
+	flags := c.Flags()
+	flags.StringArrayVarP(&req.Specs, "agent", "a", nil, "agents to run, as a `SPEC`; repeatable (default claude)")
+	flags.VarP(count{&req.Rows, 1}, "rows", "r", "rows of the grid")
+	flags.VarP(count{&req.Cols, 1}, "cols", "c", "columns of the grid")
+	flags.StringVar(&req.Prompt, "prompt", "", "each agent's first prompt, `TEXT`")
+	flags.StringVar((*string)(&req.Access), "access", "", "what agents may do unasked, a `LEVEL`: read-only, edit, full or inherit (default edit)")
+	c.RunE = a.run(func(ctx context.Context, args []string) (err error) {
+		ctx, stop := interruptible(ctx)
+		defer stop()
+		if req.Workspace = args[0]; !req.NewWorkspace {
+			req.Task = args[1]
+		}
+		if req.Dir != "" || req.NewWorkspace {
+			if req.Dir, err = filepath.Abs(req.Dir); err != nil {
+				return err
+			}
+		}
+		team, err := ops.Spawn.Call(ctx, &a.Client, *req)
+		if err != nil {
+			return err
+		}
+		return a.printAgents(team)
+	})
+	return c
+}

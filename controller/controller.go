@@ -1,0 +1,155 @@
+// Package controller is the background process of one tmux server. It drains the message queues,
+// watches agents where hooks are silent, and serves sandboxed agents. All it knows is in the store.
+package controller
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/grid"
+	"amux/internal/channel"
+	"amux/internal/lock"
+	"amux/internal/paths"
+	"amux/internal/proc"
+	"amux/messages"
+	"amux/ops"
+	"amux/providers"
+	"amux/tmuxctl"
+)
+
+const (
+	// pulse is how often processes are checked, which bounds how long a death goes unseen.
+	pulse = 500 * time.Millisecond
+	// audit is how often the store and tmux are read unprompted, in case a ring was lost.
+	audit = 5 * time.Second
+)
+
+// errRestart ends the controller with a failure, so that the loop which started it starts another.
+var errRestart = errors.New("restarting: the amux binary or the store was replaced")
+
+type controller struct {
+	events.Hub
+	server proc.ID
+	log    *log
+	jobs   *jobs
+	team   []events.Agent
+	watcher
+}
+
+// Run serves a tmux server until it exits. It returns nil if no successor is needed.
+func Run(ctx context.Context, state paths.State, socket tmuxctl.Server, server proc.ID) error {
+	run, name := state.Socket(string(socket)), ops.ControllerName(server)
+	if !server.Alive() {
+		return nil
+	}
+	release, err := lock.Try(run.Lock(name))
+	if release == nil {
+		return err
+	}
+	defer release()
+	c := &controller{server: server, log: &log{path: run.Log()}}
+	c.jobs = newJobs(c.log)
+	if c.Hub, err = ops.Connect(ctx, state, socket); err == nil {
+		err = c.serve(ctx, name)
+	}
+	if !server.Alive() {
+		_ = os.Remove(run.Lock(name))
+		return nil
+	}
+	if c.log.report(err); !errors.Is(err, errRestart) {
+		backOff(ctx)
+	}
+	return err
+}
+
+func (c *controller) serve(ctx context.Context, name string) error {
+	program, err := os.Stat(c.Run().Program())
+	if err != nil {
+		return err
+	}
+	presence, err := c.Bells().Listen(name)
+	if err != nil {
+		return err
+	}
+	defer presence.Close()
+	changes, err := c.Bells().Listen(events.TopicChanges)
+	if err != nil {
+		return err
+	}
+	defer changes.Close()
+	c.log.report(grid.Adopt(ctx, c.Hub))
+
+	var pulsed, audited time.Time
+	for stale := true; ; {
+		if time.Since(pulsed) >= pulse {
+			if pulsed = time.Now(); !c.server.Alive() {
+				return nil
+			}
+			if now, err := os.Stat(c.Run().Program()); c.DB.Replaced() || err == nil && !now.ModTime().Equal(program.ModTime()) {
+				return errRestart
+			}
+			if time.Since(audited) >= audit || slices.ContainsFunc(c.team, func(a events.Agent) bool { return a.Ending == "" && !a.Running() }) {
+				audited, stale = pulsed, true
+				c.log.report(c.audit(ctx))
+			}
+			c.log.report(messages.Expire(ctx, c.Hub))
+		}
+		if stale {
+			c.log.report(c.refresh(ctx))
+		}
+		pause, err := c.watch(ctx)
+		c.log.report(err)
+		select {
+		case <-changes.C:
+			stale = true
+		case <-c.jobs.ended:
+			stale = true
+		case <-time.After(min(pause, pulse-time.Since(pulsed))):
+			stale = false
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// audit logs deaths, and mends the state shown on panes where two hooks raced or one was killed.
+func (c *controller) audit(ctx context.Context) error {
+	panes, err := c.Sync(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := events.Open(c.DB, c.Socket())
+	c.Announce(ctx, slices.DeleteFunc(all, func(a events.Agent) bool {
+		return a.Server != c.server || !slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.ID == a.Pane && p.State != string(a.State) })
+	})...)
+	return err
+}
+
+// refresh reads the agents, and gives each a courier and a channel server while it needs them.
+func (c *controller) refresh(ctx context.Context) error {
+	all, err := events.Open(c.DB, c.Socket())
+	if err != nil {
+		return err
+	}
+	c.team = slices.DeleteFunc(all, func(a events.Agent) bool { return a.Server != c.server })
+	waiting, err := messages.Receivers(c.DB)
+	wanted := map[string]bool{}
+	for _, a := range c.team {
+		if wanted["courier "+a.ID] = true; slices.Contains(waiting, a.ID) {
+			c.jobs.start(ctx, "courier "+a.ID, func(ctx context.Context) error { return messages.Drain(ctx, c.Hub, a.ID) })
+		}
+		if p := providers.Named(a.Provider); a.Ending == "" && a.Access != agents.Full && p != nil && p.Sandboxed {
+			wanted["channel "+a.ID] = true
+			c.jobs.start(ctx, "channel "+a.ID, func(ctx context.Context) error {
+				return channel.Serve(ctx, c.State.Channel(a.ID), ops.Serve(c.Hub, a.ID))
+			})
+		}
+	}
+	c.jobs.keepOnly(wanted)
+	return err
+}

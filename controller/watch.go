@@ -1,0 +1,133 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/messages"
+	"amux/providers"
+)
+
+const (
+	// hookLag is how far a CLI's screen may trail its hooks.
+	hookLag = 500 * time.Millisecond
+	// unreadableAfter is how long a CLI may start without showing a box or a known dialog.
+	unreadableAfter = 15 * time.Second
+	// promptLag is how long a CLI that was given a first prompt may look idle before it takes it.
+	promptLag = 5 * time.Second
+)
+
+// watcher remembers the last look at each agent. Losing that costs one more look.
+type watcher struct{ looks map[string]look }
+
+type look struct {
+	at    time.Time
+	kind  agents.Kind // the correction that it called for
+	since time.Time   // when looks first called for it
+}
+
+// interval is how often an agent is looked at. One that has been idle for a while rarely changes without a hook.
+func interval(a events.Agent) time.Duration {
+	switch age := a.Since.Age(); {
+	case a.State == agents.Starting && age < unreadableAfter:
+		return 50 * time.Millisecond
+	case a.State == agents.Idle && age > 10*time.Second:
+		return audit
+	}
+	return 250 * time.Millisecond
+}
+
+// watch looks at the agents that are due, with one tmux call, and corrects their state.
+// It returns how long it can wait.
+func (c *controller) watch(ctx context.Context) (time.Duration, error) {
+	now, pause := time.Now(), pulse
+	looks := map[string]look{}
+	var due []string
+	var seen []events.Observed
+	for _, a := range c.team {
+		switch {
+		case a.State == agents.Dead:
+		case a.Provider != "":
+			// Looks fall on multiples of their interval, so that agents share them.
+			step := interval(a)
+			if looks[a.ID] = c.looks[a.ID]; looks[a.ID].at.Before(now.Truncate(step)) {
+				due = append(due, a.ID)
+			}
+			pause = min(pause, now.Truncate(step).Add(step).Sub(now))
+		case a.State == agents.Starting && a.Since.Age() >= messages.Settle:
+			seen = append(seen, events.Observed{Agent: a, Report: agents.Report{Kind: agents.KindStop}})
+		case a.State == agents.Starting:
+			pause = min(pause, messages.Settle-a.Since.Age())
+		}
+	}
+	c.looks = looks
+	corrections, err := c.look(ctx, due, now)
+	if err != nil {
+		return pulse, err
+	}
+	return pause, c.Correct(ctx, append(seen, corrections...)...)
+}
+
+func (c *controller) look(ctx context.Context, due []string, now time.Time) (seen []events.Observed, err error) {
+	if len(due) == 0 {
+		return nil, nil
+	}
+	// Hooks that change no state ring nobody, so the team may be out of date.
+	all, err := events.Open(c.DB, c.Socket())
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(a events.Agent) bool { return !slices.Contains(due, a.ID) || a.State == agents.Dead })
+	var ids []string
+	for _, a := range all {
+		ids = append(ids, a.Pane)
+	}
+	panes, err := c.Tmux.Look(ctx, ids...)
+	for _, a := range all {
+		last := c.looks[a.ID]
+		var r agents.Report
+		if pane, ok := panes[a.Pane]; ok && !pane.Dead && pane.PID == a.Process.PID() {
+			r = correction(a, providers.Named(a.Provider).Read(pane, messages.Contact(a)))
+		}
+		confirmed := r.Kind == last.kind
+		if !confirmed {
+			last.since = now
+		}
+		c.looks[a.ID] = look{at: now, kind: r.Kind, since: last.since}
+		// Overruling a hook takes two looks that agree: one can catch a screen half drawn.
+		if r.Kind == "" || !confirmed && a.State != agents.Starting {
+			continue
+		}
+		if launching, _ := messages.Launching(c.DB, a.ID); !launching || r.Kind != agents.KindStop || now.Sub(last.since) >= promptLag {
+			seen = append(seen, events.Observed{Agent: a, Report: r})
+		}
+	}
+	return seen, err
+}
+
+// correction is the event that brings an agent's state in line with a sight of it. Its kind is empty if none is due.
+func correction(a events.Agent, sight providers.Sight) agents.Report {
+	unprompted := a.State == agents.Starting || a.Session == "" && a.State == agents.NeedsInput
+	switch {
+	case a.State != agents.Starting && a.Heard.Age() < hookLag:
+	case sight.State == agents.NeedsInput && (a.State != agents.NeedsInput || unprompted && a.Detail != sight.Dialog):
+		return agents.Report{Kind: agents.KindNotify, Detail: sight.Dialog}
+	case sight.State == agents.Idle && a.State != agents.Idle && (unprompted || !sight.Guess):
+		return agents.Report{Kind: agents.KindStop}
+	case a.State == agents.NeedsInput && (sight.State == agents.Busy || sight.Background):
+		tool, approved := strings.CutPrefix(a.Detail, "permission: ")
+		if !approved {
+			tool = ""
+		}
+		return agents.Report{Kind: agents.KindBusy, Detail: tool}
+	case sight.State == agents.Busy && a.State != agents.Busy:
+		return agents.Report{Kind: agents.KindBusy}
+	case sight.State == "" && a.State == agents.Starting && a.Since.Age() >= unreadableAfter:
+		return agents.Report{Kind: agents.KindNotify, Detail: providers.Unreadable}
+	}
+	return agents.Report{}
+}

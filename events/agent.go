@@ -1,0 +1,68 @@
+package events
+
+import (
+	"encoding/json"
+
+	"amux/agents"
+	"amux/internal/proc"
+	"amux/internal/store"
+)
+
+// Agent is an agent with its status. It is what commands print.
+type Agent struct {
+	agents.Agent
+	Status
+	Restorable bool `db:"restorable" json:"restorable"`
+}
+
+const selectAgents = `SELECT ` + agents.Columns + `,
+	s.state, s.detail, s.since, s.last_event, s.heard, s.turn, s.ended_turn, s.fault, s.ending, s.reporter, s.session, s.inbox,
+	s.ending IN ('crashed', 'cut') AND t.phase IN ('live', 'lost') AS restorable
+	FROM ` + agents.Tables + ` JOIN status s ON s.agent_id = a.id WHERE `
+
+const inGridOrder = ` ORDER BY t.rowid, a.rowid`
+
+// ByID returns the agent, or nil.
+func ByID(q store.Querier, id string) (*Agent, error) {
+	return store.One[Agent](q, selectAgents+`a.id = ?`, id)
+}
+
+// ByProcess returns the agent whose pane runs one of the processes, or nil.
+func ByProcess(q store.Querier, ids []proc.ID) (*Agent, error) {
+	list, _ := json.Marshal(ids) // strings always encode
+	return store.One[Agent](q, selectAgents+`a.process IN (SELECT value FROM json_each(?))`, string(list))
+}
+
+// ByPane returns the agent in a pane of the socket's running server, or nil.
+func ByPane(q store.Querier, socket, pane string) (*Agent, error) {
+	found, err := store.All[Agent](q, selectAgents+`t.socket = ? AND t.phase = 'live' AND a.pane = ?`, socket, pane)
+	for _, a := range found {
+		if a.Server.Alive() {
+			return &a, nil
+		}
+	}
+	return nil, err
+}
+
+// ByName lists the agents of that name on the socket, past and present, oldest first.
+func ByName(q store.Querier, socket, name string) ([]Agent, error) {
+	return store.All[Agent](q, selectAgents+`t.socket = ? AND a.name = ? COLLATE NOCASE`+inGridOrder, socket, name)
+}
+
+// Open lists the agents of a socket's live and lost tasks.
+func Open(q store.Querier, socket string) ([]Agent, error) {
+	return store.All[Agent](q, selectAgents+`t.socket = ? AND t.phase IN ('live', 'lost')`+inGridOrder, socket)
+}
+
+// OfTask lists a task's agents.
+func OfTask(q store.Querier, taskID string) ([]Agent, error) {
+	return store.All[Agent](q, selectAgents+`t.id = ?`+inGridOrder, taskID)
+}
+
+func (a Agent) saveStatus(q store.Querier) error {
+	s := a.Status
+	_, err := q.Exec(`INSERT OR REPLACE INTO status (agent_id, state, detail, since, last_event, heard, turn, ended_turn, fault, ending, reporter, session, inbox)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		a.ID, s.State, s.Detail, s.Since, s.LastEvent, s.Heard, s.Turn, s.EndedTurn, s.Fault, s.Ending, s.Reporter, s.Session, s.Inbox)
+	return err
+}

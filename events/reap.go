@@ -1,0 +1,151 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"amux/agents"
+	"amux/tmuxctl"
+)
+
+// Running reports whether the agent's process is there. A raw command may outlive the CLI that it started.
+func (a Agent) Running() bool {
+	return a.Process.Alive() && (a.Provider == "" || !a.Raw() || a.Reporter == "" || a.Reporter.Alive())
+}
+
+// Current lists the agents of the socket's live and lost tasks, having first logged the exit of
+// any whose process is gone. So a read is right even with no controller, and needs tmux only after a death.
+func (h Hub) Current(ctx context.Context) ([]Agent, error) {
+	all, err := Open(h.DB, h.Socket())
+	gone := func(a Agent) bool { return a.Ending == "" && !a.Running() }
+	unnoticed := func(a Agent) bool { return gone(a) || a.Ending != "" && a.Phase == agents.Live && !a.Server.Alive() }
+	if err != nil || !slices.ContainsFunc(all, unnoticed) {
+		return all, err
+	}
+	if _, err := h.Sync(ctx); err != nil {
+		return nil, err
+	}
+	return Open(h.DB, h.Socket())
+}
+
+// Sync brings the store in line with tmux and the process table, and returns the panes.
+func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
+	// The store is read first: a task in it had its panes before tmux was asked.
+	tasks, err := agents.OpenTasks(h.DB, h.Socket())
+	if err != nil {
+		return nil, err
+	}
+	all, err := Open(h.DB, h.Socket())
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(a Agent) bool { return a.Ending != "" || a.Running() })
+	panes, err := h.Tmux.Panes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var exits []Observed
+	for _, a := range all {
+		if r, ok := exitOf(a, panes); ok {
+			exits = append(exits, Observed{a, r})
+		}
+	}
+	if err := h.Correct(ctx, exits...); err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
+		if t.Phase != agents.Live || slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.TaskID == t.ID }) {
+			continue
+		}
+		to := agents.Lost
+		if serves(panes, t.Server.PID()) && t.Server.Alive() {
+			to = agents.Ended // a person closed its window
+		}
+		if err := h.Leave(ctx, &t, to); err != nil {
+			return nil, err
+		}
+	}
+	return panes, nil
+}
+
+// Leave moves a task out of the live phase, first logging the end of its agents.
+func (h Hub) Leave(ctx context.Context, t *agents.Task, to agents.Phase) error {
+	all, err := OfTask(h.DB, t.ID)
+	if err != nil {
+		return err
+	}
+	r := agents.Report{Kind: agents.KindExit, Ending: agents.Closed, Detail: "its task was ended"}
+	if to == agents.Lost {
+		r = serverDown
+	}
+	var exits []Observed
+	for _, a := range all {
+		if a.Ending == "" && a.Server == t.Server {
+			exits = append(exits, Observed{a, r})
+		}
+	}
+	if err := h.Correct(ctx, exits...); err != nil {
+		return err
+	}
+	return t.Move(h.DB, to)
+}
+
+var serverDown = agents.Report{Kind: agents.KindExit, Ending: agents.Cut, Detail: "its tmux server went down"}
+
+func serves(panes []tmuxctl.Pane, serverPID int) bool {
+	return len(panes) > 0 && panes[0].ServerPID == serverPID
+}
+
+// exitOf says how an agent that is not running went. It is false until tmux knows.
+func exitOf(a Agent, panes []tmuxctl.Pane) (agents.Report, bool) {
+	exit := func(ending agents.Ending, detail string) (agents.Report, bool) {
+		return agents.Report{Kind: agents.KindExit, Ending: ending, Detail: detail}, true
+	}
+	if !serves(panes, a.Server.PID()) || !a.Server.Alive() {
+		return serverDown, true
+	}
+	i := slices.IndexFunc(panes, func(p tmuxctl.Pane) bool { return p.ID == a.Pane })
+	if i < 0 {
+		return exit(agents.Closed, "its pane was closed")
+	}
+	switch p := panes[i]; {
+	case p.Status == "0":
+		return exit(agents.Exited, "exit status 0")
+	case p.Status != "":
+		return exit(agents.Crashed, "exit status "+p.Status)
+	case p.Signal != "":
+		if n, err := strconv.Atoi(p.Signal); err == nil {
+			return exit(agents.Crashed, "killed by signal "+p.Signal+" ("+unix.SignalName(syscall.Signal(n))+")")
+		}
+		return exit(agents.Crashed, "killed by signal "+p.Signal)
+	case p.PID != a.Process.PID():
+		return exit(agents.Crashed, "its pane was restarted")
+	case a.Process.Alive() && !a.Reporter.Alive() && !p.Dead:
+		return exit(agents.Exited, a.Provider+" exited")
+	}
+	// tmux can miss a child's exit until the next one, so remind it.
+	_ = syscall.Kill(a.Server.PID(), syscall.SIGCHLD)
+	return agents.Report{}, false
+}
+
+// Fresh is Current for one agent.
+func (h Hub) Fresh(ctx context.Context, id string) (Agent, error) {
+	a, err := ByID(h.DB, id)
+	if err == nil && a != nil && a.Ending == "" && !a.Running() {
+		if _, err = h.Sync(ctx); err == nil {
+			a, err = ByID(h.DB, id)
+		}
+	}
+	if err != nil {
+		return Agent{}, err
+	}
+	if a == nil {
+		return Agent{}, errors.New("the agent is no longer in the store; `amux lsw` lists those that are")
+	}
+	return *a, nil
+}

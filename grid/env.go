@@ -1,0 +1,54 @@
+package grid
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"amux/agents"
+	"amux/providers"
+	"amux/worktree"
+)
+
+// SocketVariable holds the socket's path in every pane of an amux server.
+const SocketVariable = "AMUX_SOCKET"
+
+// terminalVariables describe the terminal that a process is in, so a pane has its own.
+var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"}
+
+// placeVariables say who or where the spawner is.
+var placeVariables = []string{
+	agents.IDVariable, SocketVariable, providers.ChannelVariable, "AMUX_NAME", "AMUX_WORKSPACE", "AMUX_TASK",
+	"PWD", "OLDPWD", "COLUMNS", "LINES",
+}
+
+// cleanEnv is the spawner's environment without its identity, and with this amux first on PATH.
+func (k Keeper) cleanEnv() []string {
+	path := []string{k.Run().Bin()}
+	env := slices.DeleteFunc(slices.Clone(k.Env), func(v string) bool {
+		name, value, _ := strings.Cut(v, "=")
+		if name == "PATH" {
+			path = append(path, slices.DeleteFunc(strings.Split(value, ":"), func(dir string) bool { return dir == k.Run().Bin() })...)
+			return true
+		}
+		return providers.IsMarker(name) || slices.Contains(terminalVariables, name) ||
+			slices.Contains(placeVariables, name) || slices.Contains(worktree.LocationVariables, name)
+	})
+	return append(env, "PATH="+strings.Join(path, ":"), SocketVariable+"="+k.Socket())
+}
+
+// becomeAgent replaces this process's environment with the spawner's, keeping the pane's terminal.
+func becomeAgent(a agents.Agent, env []string) error {
+	for _, name := range terminalVariables {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	env = append(env, agents.IDVariable+"="+a.ID, "AMUX_NAME="+a.Name, "AMUX_WORKSPACE="+a.Workspace, "AMUX_TASK="+a.Task, "PWD="+a.Dir)
+	os.Clearenv()
+	for _, v := range env {
+		name, value, _ := strings.Cut(v, "=")
+		_ = os.Setenv(name, value) // an entry with no name is dropped
+	}
+	return os.Chdir(a.Dir)
+}

@@ -1,0 +1,112 @@
+package grid
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/lock"
+	"amux/internal/store"
+	"amux/tmuxctl"
+)
+
+// Keeper makes and ends the grids of one socket.
+type Keeper struct {
+	events.Hub
+	Env []string     // what new panes get
+	Say func(string) // for what the user should know besides the result
+	// Retire is called for each agent that will never run again.
+	Retire func(context.Context, agents.Agent) error
+}
+
+// Lock waits for a task's lock, or with no task for the whole workspace's.
+// Whatever finds a task half made while holding it knows that its maker was killed.
+func (k Keeper) Lock(ctx context.Context, workspace, task string) (lock.Release, error) {
+	if err := agents.CheckName("workspace", workspace); err != nil {
+		return nil, err
+	}
+	if task == "" {
+		return lock.Exclusive(ctx, k.Run().Lock("w."+workspace))
+	}
+	if err := agents.CheckName("task", task); err != nil {
+		return nil, err
+	}
+	outer, err := lock.Shared(ctx, k.Run().Lock("w."+workspace))
+	if err != nil {
+		return nil, err
+	}
+	inner, err := lock.Exclusive(ctx, k.Run().Lock("t."+workspace+"."+task))
+	if err != nil {
+		outer()
+		return nil, err
+	}
+	return func() { inner(); outer() }, nil
+}
+
+// survey returns the tasks of a workspace name as they truly are, and the server's panes.
+// It first finishes what killed commands left of the locked task, or with no task of the whole workspace.
+func (k Keeper) survey(ctx context.Context, workspace, task string) ([]agents.Task, []tmuxctl.Pane, error) {
+	panes, err := k.Sync(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	tasks, err := agents.TasksOf(k.DB, k.Socket(), workspace)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, t := range tasks {
+		switch {
+		case task != "" && t.Name != task:
+			continue
+		case t.Phase == agents.Spawning:
+			err = k.undo(ctx, t)
+		case t.Phase != agents.Live && slices.ContainsFunc(panes, inTask(t)):
+			err = k.stop(ctx, []agents.Task{t}, panes, inTask(t))
+		default:
+			continue
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("clear what an interrupted command left of %s: %w", t, err)
+		}
+		return k.survey(ctx, workspace, task)
+	}
+	return tasks, panes, nil
+}
+
+func inTask(t agents.Task) func(tmuxctl.Pane) bool {
+	return func(p tmuxctl.Pane) bool { return p.TaskID == t.ID }
+}
+
+// sessionOf finds the tmux session of the workspace that one of the tasks belongs to, and that workspace's first task.
+func sessionOf(tasks []agents.Task, panes []tmuxctl.Pane) (session string, first agents.Task) {
+	for _, t := range tasks {
+		if i := slices.IndexFunc(panes, func(p tmuxctl.Pane) bool { return p.WorkspaceID == t.WorkspaceID }); i >= 0 {
+			return panes[i].Session, t
+		}
+	}
+	return "", agents.Task{}
+}
+
+// NotFound is the error for a workspace, or a task in it, that does not exist.
+func NotFound(workspace, task string) error {
+	if task == "" {
+		return fmt.Errorf("workspace %q not found; `amux lsw` lists them", workspace)
+	}
+	return fmt.Errorf("task %q not found in workspace %q; `amux lsw` lists them", task, workspace)
+}
+
+// Latest is the most recent task of that name, running or not.
+func Latest(q store.Querier, socket, workspace, task string) (agents.Task, error) {
+	tasks, err := agents.TasksOf(q, socket, workspace)
+	if err != nil {
+		return agents.Task{}, err
+	}
+	for _, t := range slices.Backward(tasks) {
+		if t.Name == task && t.Phase != agents.Spawning {
+			return t, nil
+		}
+	}
+	return agents.Task{}, NotFound(workspace, task)
+}

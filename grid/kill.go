@@ -1,0 +1,225 @@
+package grid
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"amux/agents"
+	"amux/internal/proc"
+	"amux/tmuxctl"
+	"amux/worktree"
+)
+
+// Kill names the task to end, or with no task the workspace.
+type Kill struct {
+	Workspace, Task string
+	Clean, Force    bool
+}
+
+// Killed is what a kill did.
+type Killed struct {
+	Agents  []string `json:"ended"`
+	Removed []string `json:"removed"` // worktrees
+	Kept    []string `json:"kept"`
+	Saved   []Saved  `json:"saved"`
+}
+
+// Saved is work that --force put under a ref.
+type Saved struct {
+	Worktree string `json:"worktree"`
+	Ref      string `json:"ref"`
+}
+
+// tree is a worktree of a task, and what removing it would lose.
+type tree struct {
+	task agents.Task
+	dir  worktree.Dir
+	work worktree.Work
+}
+
+// Kill ends agents and their children. Earlier tasks of the same name count too, so --clean reaches what they left.
+func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
+	result := Killed{Agents: []string{}, Removed: []string{}, Kept: []string{}, Saved: []Saved{}}
+	release, err := k.Lock(ctx, req.Workspace, req.Task)
+	if err != nil {
+		return result, err
+	}
+	defer release()
+	all, panes, err := k.survey(ctx, req.Workspace, req.Task)
+	if err != nil {
+		return result, err
+	}
+	tasks := slices.DeleteFunc(slices.Clone(all), func(t agents.Task) bool {
+		return t.Phase == agents.Cleaned || req.Task != "" && t.Name != req.Task
+	})
+	session, _ := sessionOf(all, panes)
+	if len(tasks) == 0 && (req.Task != "" || session == "") {
+		return result, NotFound(req.Workspace, req.Task)
+	}
+
+	var trees []tree
+	for _, t := range tasks {
+		team, err := agents.OfTask(k.DB, t.ID)
+		if err != nil {
+			return result, err
+		}
+		for _, a := range team {
+			if t.Open() {
+				result.Agents = append(result.Agents, a.Name)
+			}
+			if a.Worktree != "" {
+				trees = append(trees, tree{task: t, dir: worktree.Dir(a.Worktree)})
+			}
+		}
+		if t.Worktree != "" {
+			trees = append(trees, tree{task: t, dir: worktree.Dir(t.Worktree)})
+		}
+	}
+	if req.Clean && !req.Force && len(result.Agents) > 0 {
+		if err := inspect(ctx, trees); err != nil {
+			return Killed{}, fmt.Errorf("%w; nothing was ended", err)
+		}
+		if err := refusal(trees, "nothing was ended or removed"); err != nil {
+			return Killed{}, err
+		}
+	}
+
+	// From here on it finishes: the caller may be among those who are ended.
+	ctx = context.WithoutCancel(ctx)
+	if err := k.stop(ctx, tasks, panes, func(p tmuxctl.Pane) bool {
+		return req.Task == "" && p.Session == session || slices.ContainsFunc(tasks, func(t agents.Task) bool { return p.TaskID == t.ID })
+	}); err != nil {
+		return result, err
+	}
+	if req.Clean {
+		return result, k.clean(ctx, tasks, trees, req.Force, &result)
+	}
+	for _, t := range trees {
+		result.Kept = append(result.Kept, string(t.dir))
+	}
+	return result, nil
+}
+
+// stop ends the tasks' agents and closes their panes, and those that match also. It can be repeated.
+func (k Keeper) stop(ctx context.Context, tasks []agents.Task, panes []tmuxctl.Pane, also func(tmuxctl.Pane) bool) error {
+	var team []agents.Agent
+	for i := range tasks {
+		// Recorded first, so that nobody takes these deaths for crashes to restore.
+		if tasks[i].Open() {
+			if err := k.Leave(ctx, &tasks[i], agents.Ended); err != nil {
+				return err
+			}
+		}
+		members, err := agents.OfTask(k.DB, tasks[i].ID)
+		if err != nil {
+			return err
+		}
+		team = append(team, members...)
+	}
+	if err := endProcesses(team); err != nil {
+		return err
+	}
+	if err := k.closePanes(ctx, team, panes, also); err != nil {
+		return err
+	}
+	for _, a := range team {
+		if err := errors.Join(k.Retire(ctx, a), os.RemoveAll(k.State.Agent(a.ID))); err != nil {
+			return err
+		}
+	}
+	for i := range tasks {
+		if tasks[i].Worktree == "" {
+			if err := tasks[i].Move(k.DB, agents.Cleaned); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func endProcesses(team []agents.Agent) error {
+	var roots []proc.ID
+	var marks []string
+	for _, a := range team {
+		roots, marks = append(roots, a.Process), append(marks, agents.IDVariable+"="+a.ID)
+	}
+	return proc.End(roots, marks)
+}
+
+func inspect(ctx context.Context, trees []tree) error {
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.NumCPU())
+	for i := range trees {
+		group.Go(func() (err error) {
+			if trees[i].work, err = trees[i].dir.Work(ctx); err != nil {
+				return fmt.Errorf("%w; amux cannot tell what it holds, so look and delete it by hand", err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func refusal(trees []tree, outcome string) error {
+	var lines []string
+	hint := "commit it, or add --force to save it under refs/amux/saved/ first"
+	for _, t := range trees {
+		if !t.work.None() {
+			lines = append(lines, fmt.Sprintf("  %s: %s", t.dir, t.work))
+		}
+		if len(t.work.Nested) > 0 {
+			hint = "no ref can hold a nested repository: push it or move it out, then try again"
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return fmt.Errorf("this work exists nowhere else, so %s:\n%s\n%s", outcome, strings.Join(lines, "\n"), hint)
+}
+
+// clean removes the worktrees of stopped tasks. It looks at them now, since an agent can write up to its last moment.
+func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, force bool, result *Killed) error {
+	if err := inspect(ctx, trees); err != nil {
+		return err
+	}
+	for i, t := range trees {
+		if force && !t.work.None() && len(t.work.Nested) == 0 {
+			ref, err := t.dir.Save(ctx, t.task.String()+"/"+filepath.Base(string(t.dir)))
+			if err != nil {
+				return fmt.Errorf("%w; no worktree was removed", err)
+			}
+			result.Saved, trees[i].work = append(result.Saved, Saved{string(t.dir), ref}), worktree.Work{}
+		}
+	}
+	if err := refusal(trees, "the agents are ended and their worktrees kept"); err != nil {
+		return err
+	}
+	for _, t := range tasks {
+		var paths []string
+		for _, tree := range trees {
+			if tree.task.ID == t.ID {
+				paths = append(paths, string(tree.dir))
+			}
+		}
+		if len(paths) == 0 {
+			continue
+		}
+		if err := worktree.Repo(t.Repo).Remove(ctx, paths); err != nil {
+			return err
+		}
+		result.Removed = append(result.Removed, paths...)
+		removeEmptyParents(t)
+		if err := t.Move(k.DB, agents.Cleaned); err != nil {
+			return err
+		}
+	}
+	return nil
+}

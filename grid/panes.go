@@ -1,0 +1,153 @@
+package grid
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/lock"
+	"amux/internal/paths"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/internal/text"
+	"amux/tmuxctl"
+)
+
+// closeGate holds back the task's launchers until the returned function is called, or this process dies.
+func (k Keeper) closeGate(ctx context.Context, t agents.Task) (func(), error) {
+	if err := Link(k.Run(), true); err != nil {
+		return nil, err
+	}
+	release, err := lock.Exclusive(ctx, gate(k.Hub, t.ID))
+	return func() { _ = os.Remove(gate(k.Hub, t.ID)); release() }, err
+}
+
+func gate(h events.Hub, taskID string) string { return h.Run().Lock("gate." + taskID) }
+
+// Link points the socket's amux, which agents and hooks run, at this binary.
+// Unless forced, it leaves a link to a binary that is no older.
+func Link(run paths.Socket, force bool) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if self, err = filepath.EvalSymlinks(self); err != nil {
+		return err
+	}
+	mine, err := os.Stat(self)
+	if err != nil {
+		return err
+	}
+	if theirs, err := os.Stat(run.Program()); err == nil && (os.SameFile(mine, theirs) || !force && !mine.ModTime().After(theirs.ModTime())) {
+		return nil
+	}
+	if err := os.MkdirAll(run.Bin(), 0o700); err != nil {
+		return err
+	}
+	return renameio.Symlink(self, run.Program())
+}
+
+func (k Keeper) openWindow(ctx context.Context, t agents.Task, team []agents.Agent, session string) ([]tmuxctl.Pane, error) {
+	configDir, err := paths.ConfigDir()
+	if err != nil {
+		return nil, err
+	}
+	config := []byte(tmuxctl.Config(filepath.Join(configDir, "tmux.conf")))
+	if old, _ := os.ReadFile(k.Run().TmuxConfig()); string(old) != string(config) {
+		if err := renameio.WriteFile(k.Run().TmuxConfig(), config, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	g := tmuxctl.Grid{
+		Session: session, Workspace: t.Workspace, WorkspaceID: t.WorkspaceID, Task: t.Name, TaskID: t.ID,
+		Dir: t.Dir, Rows: t.Rows, Cols: t.Cols, Config: k.Run().TmuxConfig(), Env: k.cleanEnv(),
+	}
+	for _, a := range team {
+		g.Cells = append(g.Cells, k.cell(t, a, g.Env))
+	}
+	panes, err := k.Tmux.Open(ctx, g)
+	if err != nil {
+		return nil, fmt.Errorf("open the window of %s: %w", t, err)
+	}
+	return panes, nil
+}
+
+// record is kept on each pane, so that a running agent can join a new store.
+type record struct {
+	Task  agents.Task
+	Agent agents.Agent
+}
+
+func (k Keeper) cell(t agents.Task, a agents.Agent, env []string) tmuxctl.Cell {
+	data, _ := json.Marshal(record{t, a}) // plain fields always encode
+	return tmuxctl.Cell{
+		Argv:  []string{k.Run().Program(), "launch", string(k.State), k.Socket(), t.ID, a.ID},
+		Agent: text.Line(a.Command, 200), Label: a.Label, Name: a.Name, Record: base64.StdEncoding.EncodeToString(data),
+		// The environment holds keys, so it goes through the server's memory and never touches a disk.
+		Buffer: envBuffer(a.ID), Content: base64.StdEncoding.EncodeToString([]byte(strings.Join(env, "\x00"))),
+	}
+}
+
+func envBuffer(agentID string) string { return "amux-env-" + agentID }
+
+// closePanes removes the panes that belong to the team or match also.
+func (k Keeper) closePanes(ctx context.Context, team []agents.Agent, panes []tmuxctl.Pane, also func(tmuxctl.Pane) bool) error {
+	var ids, buffers []string
+	for _, p := range panes {
+		if also(p) || slices.ContainsFunc(team, func(a agents.Agent) bool { return a.Pane == p.ID && a.Server.PID() == p.ServerPID && a.Server.Alive() }) {
+			ids = append(ids, p.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	for _, a := range team {
+		buffers = append(buffers, envBuffer(a.ID))
+	}
+	return k.Tmux.Close(ctx, ids, buffers)
+}
+
+// Adopt enters the agents that run on the server and are missing from the store, as after a damaged one was moved aside.
+func Adopt(ctx context.Context, h events.Hub) error {
+	records, err := h.Tmux.Records(ctx)
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	return h.DB.Tx(func(tx store.Querier) error {
+		for _, pane := range records {
+			var r record
+			if data, err := base64.StdEncoding.DecodeString(pane.Data); err != nil || json.Unmarshal(data, &r) != nil {
+				continue // a person has overwritten the option
+			}
+			if err := r.adopt(tx, pane); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r record) adopt(tx store.Querier, pane tmuxctl.Record) error {
+	known, err := events.ByID(tx, r.Agent.ID)
+	if err != nil || known != nil {
+		return err
+	}
+	// A launcher still at its gate belongs to a spawn that may yet be undone.
+	if argv := proc.Args(pane.PID); len(argv) == 0 || slices.Contains(argv, r.Agent.ID) {
+		return nil
+	}
+	r.Task.Phase, r.Task.Server, r.Agent.TaskID = agents.Live, proc.Identify(pane.ServerPID), r.Task.ID
+	if err := r.Task.Save(tx); err != nil {
+		return err
+	}
+	return seat(tx, events.Agent{Agent: r.Agent}, tmuxctl.Pane{ID: pane.Pane, PID: pane.PID}, "joined a new store")
+}

@@ -1,0 +1,209 @@
+package grid
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/tmuxctl"
+	"amux/worktree"
+)
+
+// Restore names what to bring back. Empty fields match all.
+type Restore struct {
+	Workspace, Task string
+	DryRun          bool
+}
+
+// Action is what restore does about an agent.
+type Action string
+
+// The actions.
+const (
+	Resume Action = "resume" // with the CLI's own conversation
+	Rerun  Action = "rerun"
+	Skip   Action = "skip"
+)
+
+// Restored is one agent that restore considered.
+type Restored struct {
+	events.Agent
+	Action Action `json:"action"`
+	Reason string `json:"reason"`
+}
+
+// Restore restarts the agents that crashed or went down with their server.
+func (k Keeper) Restore(ctx context.Context, req Restore) ([]Restored, error) {
+	if _, err := k.Sync(ctx); err != nil {
+		return nil, err
+	}
+	tasks, err := agents.OpenTasks(k.DB, k.Socket())
+	if err != nil {
+		return nil, err
+	}
+	tasks = slices.DeleteFunc(tasks, func(t agents.Task) bool {
+		return !t.Is(req.Workspace, req.Task)
+	})
+	if len(tasks) == 0 && req.Workspace != "" {
+		return nil, NotFound(req.Workspace, req.Task)
+	}
+	results := []Restored{}
+	for _, t := range tasks {
+		restored, err := k.restoreTask(ctx, t, req)
+		if err != nil {
+			return results, fmt.Errorf("restore %s: %w", t, err)
+		}
+		results = append(results, restored...)
+	}
+	return results, nil
+}
+
+func (k Keeper) restoreTask(ctx context.Context, t agents.Task, req Restore) ([]Restored, error) {
+	release, err := k.Lock(ctx, t.Workspace, "")
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	team, err := events.OfTask(k.DB, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	var results []Restored
+	var chosen []agents.Agent
+	for _, a := range team {
+		if !a.Restorable {
+			continue
+		}
+		r := Restored{Agent: a, Action: Rerun, Reason: a.Detail}
+		if a.Session != "" && a.Provider != "" {
+			r.Action = Resume
+		}
+		if a.Provider == "" && a.Reporter == "" && req.Task == "" {
+			// It could be a deploy script as well as an agent.
+			r.Action, r.Reason = Skip, fmt.Sprintf("it never emitted an event; `amux restore %s %s` runs it again", t.Workspace, t.Name)
+		} else {
+			chosen = append(chosen, a.Agent)
+		}
+		results = append(results, r)
+	}
+	if req.DryRun || len(chosen) == 0 {
+		return results, nil
+	}
+	if err := k.revive(ctx, t.ID, team, chosen); err != nil {
+		return nil, err
+	}
+	for i := range results {
+		if results[i].Agent, err = k.Fresh(ctx, results[i].ID); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// revive starts the chosen agents again: in their panes, or in a new window of the same shape.
+func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, chosen []agents.Agent) error {
+	t, err := agents.TaskByID(k.DB, taskID)
+	if err != nil {
+		return err
+	}
+	// Whatever survived of the last run would work beside the new one.
+	if err := endProcesses(chosen); err != nil {
+		return err
+	}
+	for _, a := range chosen {
+		if !a.Raw() {
+			if _, err := proc.Find(a.Provider); err != nil {
+				return err
+			}
+		}
+		if a.Worktree != "" {
+			if err := Reopen(ctx, *t, a.Branch, a.Worktree); err != nil {
+				return err
+			}
+		}
+	}
+	open, err := k.closeGate(ctx, *t)
+	if err != nil {
+		return err
+	}
+	defer open()
+	panes, err := k.reseat(ctx, *t, team, chosen)
+	if err != nil {
+		return err
+	}
+	return k.DB.Tx(func(tx store.Querier) error {
+		var err error
+		for i := 0; i < len(team) && err == nil; i++ {
+			switch a, pane := team[i], panes[i]; {
+			case pane.ID == "":
+			case slices.Contains(chosen, a.Agent):
+				t.Phase, t.Server = agents.Live, proc.Identify(pane.ServerPID)
+				err = seat(tx, a, pane, "restored")
+			default:
+				a.Pane = pane.ID // keeps its place in the grid
+				err = a.Save(tx)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return t.Save(tx)
+	})
+}
+
+// reseat returns a new pane for each member of the team that gets one.
+func (k Keeper) reseat(ctx context.Context, t agents.Task, team []events.Agent, chosen []agents.Agent) ([]tmuxctl.Pane, error) {
+	panes, err := k.Tmux.Panes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if first := slices.IndexFunc(panes, inTask(t)); t.Phase == agents.Live && first >= 0 {
+		seats := make([]tmuxctl.Pane, len(team))
+		for i := 0; i < len(team) && err == nil; i++ {
+			if a := team[i].Agent; slices.Contains(chosen, a) {
+				if !slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.ID == a.Pane }) {
+					a.Pane = ""
+				}
+				seats[i], err = k.Tmux.Respawn(ctx, a.Pane, panes[first].Window, k.cell(t, a, k.cleanEnv()))
+			}
+		}
+		return seats, err
+	}
+	// A killed restore leaves a window that no record points to.
+	if err := k.closePanes(ctx, nil, panes, inTask(t)); err != nil {
+		return nil, err
+	}
+	session, _ := sessionOf([]agents.Task{t}, slices.DeleteFunc(panes, inTask(t)))
+	members, err := agents.OfTask(k.DB, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	return k.openWindow(ctx, t, members, session)
+}
+
+// Reopen checks a task's branch out again if its worktree is gone.
+func Reopen(ctx context.Context, t agents.Task, branch, path string) error {
+	if worktree.Dir(path).Exists() {
+		return nil
+	}
+	repo := worktree.Repo(t.Repo)
+	tips, err := repo.Branches(ctx, branch)
+	if err != nil {
+		return err
+	}
+	if tips[branch].Commit == "" {
+		return fmt.Errorf("the worktree %s and its branch %s are both gone; start a new task with `amux spg`", path, branch)
+	}
+	if err := repo.Remove(ctx, []string{path}); err != nil {
+		return err
+	}
+	err = repo.Create(ctx, worktree.Dir(t.Dir), []worktree.New{{Path: path, Branch: branch, Commit: tips[branch].Commit, Exists: true}})
+	if err != nil {
+		_ = repo.Remove(context.WithoutCancel(ctx), []string{path})
+	}
+	return err
+}

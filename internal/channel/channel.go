@@ -1,0 +1,117 @@
+// Package channel carries calls out of a sandbox in which sockets fail.
+//
+// It is one directory that only that sandbox can write, so a request's place says who sent it.
+// The caller leaves ID.request there and rings the bell; the answer comes through the FIFO ID.reply.
+package channel
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"amux/internal/bell"
+)
+
+const (
+	bellName      = "bell"
+	requestSuffix = ".request"
+	replySuffix   = ".reply"
+	// requestLimit leaves room for the longest message with every character escaped.
+	requestLimit = 8 << 20
+	// Each side learns within a heartbeat that the other has gone.
+	heartbeat = 500 * time.Millisecond
+	patience  = 20 * heartbeat
+)
+
+// ErrCut means that the server took a call and stopped before it answered.
+var ErrCut = errors.New("the controller stopped during this command; check whether it took effect before repeating it")
+
+// Request is one call.
+type Request struct {
+	Op   string          `json:"op"`
+	Args json.RawMessage `json:"args"`
+}
+
+// Reply is one frame of the answer. An empty one is a heartbeat.
+type Reply struct {
+	Say    string          `json:"say,omitempty"`
+	Done   bool            `json:"done,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+}
+
+// Call sends a request through dir and returns the result.
+func Call(ctx context.Context, dir string, req Request, say func(string)) (json.RawMessage, error) {
+	base := filepath.Join(dir, fmt.Sprintf("%x", rand.Uint64()))
+	if err := unix.Mkfifo(base+replySuffix, 0o600); err != nil {
+		return nil, fmt.Errorf("this sandbox cannot write amux's channel %s (%w); run the command outside the sandbox, or spawn the agent with --access edit", dir, err)
+	}
+	defer os.Remove(base + replySuffix)
+	fifo, err := os.OpenFile(base+replySuffix, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.WriteFile(base, data, 0o600), os.Rename(base, base+requestSuffix)); err != nil {
+		return nil, err
+	}
+	defer os.Remove(base + requestSuffix)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	replies := read(ctx, fifo)
+	_ = bell.Touch(filepath.Join(dir, bellName), true) // a controller that starts later finds the request itself
+	for {
+		select {
+		case r := <-replies:
+			if r.Say != "" {
+				say(r.Say)
+			}
+			if r.Error != "" {
+				return nil, errors.New(r.Error)
+			}
+			if r.Done {
+				return r.Result, nil
+			}
+		case <-time.After(patience):
+			if os.Remove(base+requestSuffix) == nil {
+				return nil, errors.New("amux's controller does not answer, and nothing was done; try again, or ask your user to run `amux lsw`")
+			}
+			return nil, ErrCut
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func read(ctx context.Context, fifo *os.File) <-chan Reply {
+	replies := make(chan Reply)
+	go func() {
+		defer fifo.Close()
+		for decoder := json.NewDecoder(fifo); ; {
+			var r Reply
+			if decoder.Decode(&r) != nil {
+				return
+			}
+			select {
+			case replies <- r:
+			case <-ctx.Done():
+				return
+			}
+			if r.Done {
+				return
+			}
+		}
+	}()
+	return replies
+}

@@ -1,0 +1,85 @@
+package messages
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Compiled on first use: every hook starts this program.
+var (
+	lookalike = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a\p{Cf}*m\p{Cf}*u\p{Cf}*x\b)`)
+	})
+	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted [^\]]*\]$`) })
+)
+
+const envelopeStart, envelopeID = "[amux ", " message #"
+
+func (m Message) envelope() string {
+	return fmt.Sprintf("%s%s%s%d]", envelopeStart, m.Signature, envelopeID, m.ID)
+}
+
+// quoted is the body with anything that could pass for an envelope marked as a quotation.
+func (m Message) quoted() string {
+	if !strings.ContainsAny(m.Body, "[［") {
+		return m.Body
+	}
+	return lookalike().ReplaceAllString(m.Body, "${1}quoted $2")
+}
+
+// Text is what the receiver gets. The envelope also disarms a leading / or !.
+func (m Message) Text() string { return m.envelope() + " " + m.quoted() }
+
+// envelopeIDs finds the ids of the envelopes in a prompt.
+func envelopeIDs(prompt string) (ids []int64) {
+	const most = 16 // a prompt holds more than one only when a person has joined leftovers
+	for _, part := range strings.SplitN(prompt, envelopeStart, most+1)[1:] {
+		envelope, _, closed := strings.Cut(part, "]")
+		_, number, _ := strings.Cut(envelope, envelopeID)
+		if id, err := strconv.ParseInt(number, 10, 64); err == nil && closed {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// essence is a text without what CLIs change on the way: white space, invisible characters and composition.
+func essence(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r > ' ' && r < 0x7f || r > 0x7f && unicode.In(r, unicode.L, unicode.N, unicode.P, unicode.S) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r) {
+			return r
+		}
+		return -1
+	}, norm.NFD.String(s))
+}
+
+// wholeIn reports whether a prompt holds all of the message, in order. CLIs add wrappers and escapes, so gaps are allowed.
+func (m Message) wholeIn(prompt string) bool {
+	want := m.Text()
+	if strings.Contains(prompt, want) {
+		return true
+	}
+	prompt = essence(prompt)
+	for _, r := range essence(want) {
+		_, rest, found := strings.Cut(prompt, string(r))
+		if !found {
+			return false
+		}
+		prompt = rest
+	}
+	return true
+}
+
+// leftIn reports whether what a box shows is this message's text and nothing of a person's.
+func (m Message) leftIn(draft string) bool {
+	const distinctive = 16
+	plain := strings.NewReplacer(`\@`, "@")
+	shown := plain.Replace(essence(draft))
+	return len(shown) >= distinctive && strings.Contains(plain.Replace(essence(m.Text())), shown)
+}

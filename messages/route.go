@@ -1,0 +1,147 @@
+package messages
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/providers"
+	"amux/tmuxctl"
+)
+
+// plan is what to do next about the message at the head of a queue. Exactly one field is set.
+type plan struct {
+	paste string // type this, then Enter
+	post  bool   // hand it to the CLI's inbox
+	erase string // first clear what amux left in the box, with these keys
+	hold  string // wait, for this reason
+	fail  string
+}
+
+// situation is everything that the choice of route rests on.
+type situation struct {
+	agent    events.Agent
+	pane     tmuxctl.Pane
+	provider *providers.Provider
+	previous *Message // the last one typed into this pane
+	posted   int      // how many went to its inbox in the last minute
+}
+
+// The keys that empty a box: end of line, Ctrl-U for each line, and a backspace to leave any mode.
+// Claude Code takes 64 keys or more in one write as a paste.
+var eraseKeys = "\x05" + strings.Repeat("\x15", 31) + "\x7f"
+
+// route is the one place that decides how a message goes to an idle agent.
+func route(m Message, s situation) plan {
+	if s.provider == nil {
+		return routeToProgram(m, s)
+	}
+	name, contact := s.agent.Name, Contact(s.agent)
+	sight := s.provider.Read(s.pane, contact)
+	switch {
+	case sight.Dialog != "":
+		return plan{hold: fmt.Sprintf("%s needs input (%s)", name, sight.Dialog)}
+	case sight.State == agents.Busy, sight.Background && s.agent.Heard.Age() < turnEnd:
+		return plan{hold: name + " is busy"}
+	case !sight.Box, sight.State == "" && !sight.Background:
+		return plan{hold: name + ": " + providers.Unreadable}
+	}
+
+	body := m.quoted()
+	if s.provider.Disarm != nil {
+		body = s.provider.Disarm(body)
+	}
+	// The final space keeps a trailing \ or @word from taking the Enter.
+	paste := plan{paste: m.envelope() + " " + body + " "}
+	inbox := func() bool { return s.provider.Inbox.Open(contact, s.pane, m.Text(), s.posted) }
+	// Esc puts a prompt back in the box for the person to edit, so even amux's own text gets a while.
+	stale := !sight.Blank && !sight.Background && s.previous != nil && max(s.previous.Sent, s.agent.Since).Age() >= proofWait
+	switch {
+	case sight.Blank && !sight.Background && body == m.quoted():
+		return paste
+	case stale && s.previous.leftIn(sight.Draft):
+		return plan{erase: eraseKeys}
+	case inbox():
+		return plan{post: true}
+	case sight.Background:
+		// A subagent can raise a dialog at any moment, and Enter would answer it.
+		return plan{hold: name + " is busy in the background"}
+	case sight.Blank:
+		return paste
+	case stale && s.previous.Status != Delivered && pastePlaceholder().MatchString(sight.Draft):
+		return plan{erase: eraseKeys}
+	}
+	return plan{hold: name + " has a draft in its input box"}
+}
+
+// turnEnd is how long a CLI may go on calling itself busy after its Stop hook; measured at under 100 ms.
+const turnEnd = time.Second
+
+// routeToProgram serves a command whose screen amux cannot read, and which vouches for itself by emitting events.
+func routeToProgram(m Message, s situation) plan {
+	text := m.Text()
+	if proc.LineMode(s.pane.TTY) {
+		// Each line would be read as a prompt of its own.
+		if text = strings.ReplaceAll(text, "\n", " "); len(text) > proc.LineLimit {
+			return plan{fail: fmt.Sprintf("%s reads whole lines, and a terminal cuts those at %d bytes; send a file's path instead", s.agent.Name, proc.LineLimit)}
+		}
+	}
+	if p := s.previous; p != nil && p.Status != Delivered && p.Receipt == s.pane.Typed && !p.Unverified {
+		return plan{erase: "\x15"} // it may still be in the program's line buffer
+	}
+	return plan{paste: text}
+}
+
+// firstEvent is how long a sender waits for a new command to emit an event.
+const firstEvent = 10 * time.Second
+
+// admit holds or fails a message whose receiver is no program that asked for it. It needs no look at the pane.
+func admit(m Message, a events.Agent) (plan, bool) {
+	root, _ := a.Process.Info()
+	leader, _ := root.Leader()
+	reporter, running := a.Reporter.Info()
+	const hint = "; nothing was typed (a person can pass --unverified)"
+	switch {
+	case m.Unverified && a.Provider == "":
+		return plan{}, true
+	case leader.ShellUse() == proc.Interactive && (a.Provider == "" || a.State == agents.Idle):
+		return plan{fail: a.Name + " is at a shell prompt, which would run the text as a command" + hint}, false
+	case a.Provider != "", running && reporter.Group == reporter.Foreground && reporter.ShellUse() != proc.Interactive:
+		return plan{}, true
+	}
+	why := "no program that ran `amux event emit` is reading " + a.Name + "'s terminal"
+	if m.Deadline != 0 && a.State == agents.Idle && (a.Reporter != "" || a.Since.Age() > firstEvent-Settle) {
+		return plan{fail: why + hint}, false
+	}
+	return plan{hold: why}, false
+}
+
+// Settle is how long a command that says nothing counts as starting.
+const Settle = 3 * time.Second
+
+// argumentLimit keeps a first prompt under the 128 KiB that Linux allows one argument.
+const argumentLimit = 100_000
+
+// TakeFirst claims the head of a new agent's queue to be its CLI's first prompt. It returns "" if that must wait to be typed.
+func TakeFirst(q store.Querier, a events.Agent) (string, error) {
+	p := providers.Named(a.Provider)
+	m, err := head(q, a.ID)
+	if err != nil || m == nil || p == nil || a.Raw() || a.Session != "" || len(m.Body) > argumentLimit || p.Disarm != nil && p.Disarm(m.Body) != m.Body {
+		return "", err
+	}
+	if claimed, err := m.claim(q, AtLaunch, ""); !claimed {
+		return "", err
+	}
+	return m.Text(), m.markSent(q)
+}
+
+// Launching reports whether the agent's CLI has yet to take the first prompt that it was started with.
+func Launching(q store.Querier, agentID string) (bool, error) {
+	m, err := head(q, agentID)
+	return cmp.Or(m, &Message{}).Route == AtLaunch, err
+}

@@ -1,0 +1,129 @@
+package messages
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/store"
+	"amux/providers"
+)
+
+// inboxLimit bounds one exchange with a CLI's inbox.
+const inboxLimit = 20 * time.Second
+
+// Withdraw makes sure that a message never arrives, and reports false if it is too late for that.
+func Withdraw(ctx context.Context, h events.Hub, m Message, reason string) (bool, error) {
+	defer h.Wake(m.ReceiverID)
+	if m.Stage == sent && m.Route == Inbox {
+		if a, err := events.ByID(h.DB, m.ReceiverID); err == nil && a != nil && m.recall(ctx, *a) {
+			return true, h.DB.Tx(func(tx store.Querier) error {
+				err := m.unsend(tx, "")
+				_, dropErr := m.drop(tx, reason)
+				return errors.Join(err, dropErr)
+			})
+		}
+	}
+	return m.drop(h.DB, reason)
+}
+
+// recall takes the message out of the inbox it was posted to, and reports whether it surely did.
+func (m Message) recall(ctx context.Context, a events.Agent) bool {
+	p := providers.Named(a.Provider)
+	if m.Route != Inbox || p == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inboxLimit)
+	defer cancel()
+	c := Contact(a)
+	c.Session = m.Receipt
+	recalled, err := p.Inbox.Recall(ctx, c, m.inboxKey())
+	return recalled && err == nil
+}
+
+func (m Message) inboxKey() string { return fmt.Sprintf("amux-%s-%d", m.ReceiverID, m.ID) }
+
+// Contact is what a provider needs to know of an agent.
+func Contact(a events.Agent) providers.Contact {
+	return providers.Contact{
+		Agent: a.Agent, Reporter: a.Reporter, Session: a.Session, Inbox: a.Inbox,
+		Interrupted: strings.HasPrefix(a.Detail, providers.Interrupted),
+	}
+}
+
+// Abandon ends a sender's wait: the message is withdrawn if it can be, and otherwise left open to late proof.
+func Abandon(ctx context.Context, h events.Hub, m Message, cause string) error {
+	waiting, err := m.waitsFor(h.DB)
+	if err != nil {
+		return err
+	}
+	if withdrawn, err := Withdraw(ctx, h, m, cause+waiting+"; withdrawn, nothing was typed"); withdrawn || err != nil {
+		return err
+	}
+	defer h.Wake(m.ReceiverID)
+	return m.giveUp(h.DB, cause+m.unproven())
+}
+
+// Expire abandons the socket's pending messages whose deadline has passed.
+func Expire(ctx context.Context, h events.Hub) error {
+	late, err := store.All[Message](h.DB, `SELECT m.* FROM messages m INDEXED BY messages_open
+		CROSS JOIN agents a ON a.id = m.receiver_id CROSS JOIN tasks t ON t.id = a.task_id
+		WHERE m.stage != 'done' AND m.status = 'pending' AND m.deadline BETWEEN 1 AND ? AND t.socket = ? ORDER BY m.id DESC`, store.Now(), h.Socket())
+	for i := 0; i < len(late) && err == nil; i++ {
+		err = Abandon(ctx, h, late[i], "timed out: ")
+	}
+	return err
+}
+
+// Discard empties the queue of an agent that will not run again.
+func Discard(ctx context.Context, h events.Hub, a agents.Agent, why string) error {
+	open, err := store.All[Message](h.DB, `SELECT * FROM messages INDEXED BY messages_open WHERE receiver_id = ? AND stage != 'done'`, a.ID)
+	for i := 0; i < len(open) && err == nil; i++ {
+		var withdrawn bool
+		if withdrawn, err = Withdraw(ctx, h, open[i], why+"; nothing was typed"); !withdrawn && err == nil {
+			err = open[i].finish(h.DB, Undelivered, why+"; "+open[i].unproven())
+			h.Wake(a.ID)
+		}
+	}
+	return err
+}
+
+func (m Message) unproven() string {
+	return fmt.Sprintf("it was sent once and %s has not reported taking it, so whether it arrived is unknown; it is never sent again", m.To)
+}
+
+// waitsFor says why a pending message is not delivered yet.
+func (m Message) waitsFor(q store.Querier) (string, error) {
+	if m.Stage != queued {
+		return "sent; waiting for " + m.To + " to report it", nil
+	}
+	a, err := events.ByID(q, m.ReceiverID)
+	if err != nil || a == nil {
+		return "", err
+	}
+	if a.State != agents.Idle {
+		return Obstacle(*a), nil
+	}
+	first, err := head(q, m.ReceiverID)
+	if err != nil || first == nil || first.ID == m.ID {
+		return cmp.Or(m.Reason, "queued"), err
+	}
+	return strings.TrimSuffix(fmt.Sprintf("queued behind #%d: %s", first.ID, first.Reason), ": "), nil
+}
+
+// Obstacle describes an agent that is not idle.
+func Obstacle(a events.Agent) string {
+	s := a.Name + " is " + string(a.State)
+	if a.State == agents.NeedsInput {
+		s = a.Name + " needs input"
+	}
+	if a.Detail != "" && a.State != agents.Starting {
+		s += " (" + a.Detail + ")"
+	}
+	return s
+}

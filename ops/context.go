@@ -1,0 +1,100 @@
+package ops
+
+import (
+	"context"
+	"errors"
+
+	"amux/agents"
+	"amux/board"
+	"amux/events"
+	"amux/worktree"
+)
+
+// contextNotes is how many notes an agent is shown unasked.
+const contextNotes = 10
+
+// Member is an agent with the newest commit on its branch.
+type Member struct {
+	events.Agent
+	// LastCommit is nil until the agent has committed.
+	LastCommit *worktree.Tip `json:"last_commit"`
+}
+
+// Team is the agents of one task.
+type Team struct {
+	Task   string   `json:"task"`
+	Agents []Member `json:"agents"`
+}
+
+// ContextResult is what an agent needs to know of its situation.
+type ContextResult struct {
+	Self      Member       `json:"self"`
+	Team      []Team       `json:"team"`
+	Notes     []board.Note `json:"notes"`
+	MoreNotes bool         `json:"more_notes"`
+}
+
+// Context describes the caller, or the agent that the request names.
+var Context = Op[string, ContextResult]{"ctx", describe}
+
+func describe(ctx context.Context, s *Session, pane string) (res ContextResult, err error) {
+	self, err := s.speaker(ctx, pane)
+	if err != nil {
+		return res, err
+	}
+	if self == nil {
+		return res, errors.New("this is not an agent's pane; name an agent with --pane, or see them all with `amux lsw`")
+	}
+	tasks, err := agents.TasksOf(s.DB, s.Socket(), self.Workspace)
+	if err != nil {
+		return res, err
+	}
+	var repo worktree.Repo
+	bases := map[string]string{}
+	for _, t := range tasks {
+		if bases[t.ID] = t.Base; t.WorkspaceID == self.WorkspaceID && t.Branch != "" {
+			repo = worktree.Repo(t.Repo)
+		}
+	}
+	// git takes as long as all the rest, so it runs beside it.
+	found := make(chan map[string]worktree.Tip, 1)
+	go func() {
+		var tips map[string]worktree.Tip
+		if repo != "" {
+			tips, _ = repo.Branches(ctx, "amux/"+self.Workspace) // the team is worth showing without its commits
+		}
+		found <- tips
+	}()
+
+	all, err := s.current(ctx)
+	if err != nil {
+		return res, err
+	}
+	if res.Notes, err = board.Notes(s.DB, board.Filter{Reader: new(placeOf(*self)), Newest: contextNotes + 1}); err != nil {
+		return res, err
+	}
+	if res.MoreNotes = len(res.Notes) > contextNotes; res.MoreNotes {
+		res.Notes = res.Notes[1:]
+	}
+
+	tips := <-found
+	res.Self, res.Team = Member{Agent: *self}, []Team{}
+	for _, a := range all {
+		if a.WorkspaceID != self.WorkspaceID {
+			continue
+		}
+		m := Member{Agent: a}
+		if tip, ok := tips[a.Branch]; ok && tip.Commit != bases[a.TaskID] {
+			m.LastCommit = &tip
+		}
+		if a.ID == self.ID {
+			res.Self = m
+		}
+		if n := len(res.Team); n == 0 || res.Team[n-1].Task != a.Task {
+			res.Team = append(res.Team, Team{Task: a.Task})
+		}
+		last := &res.Team[len(res.Team)-1]
+		last.Agents = append(last.Agents, m)
+	}
+	return res, nil
+}

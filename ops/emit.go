@@ -1,0 +1,106 @@
+package ops
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/messages"
+	"amux/providers"
+)
+
+// EmitRequest is a hook's news.
+type EmitRequest struct {
+	Kind    agents.Kind // "" takes it from the payload
+	Pane    string
+	Detail  string
+	Payload providers.Payload
+}
+
+// Emit records an event. Its result is what the hook prints for its CLI, if anything.
+var Emit = Op[EmitRequest, json.RawMessage]{"emit", emit}
+
+func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, error) {
+	who, err := s.speaker(ctx, req.Pane)
+	r, news := req.Payload.Report(req.Kind)
+	if err != nil || who == nil || !news {
+		return nil, err
+	}
+	if req.Detail != "" {
+		r.Detail, r.Reminder = req.Detail, false
+	}
+	if who.Provider != "" && r.Kind == agents.KindExit {
+		r.Kind = agents.KindInfo // it is dead when its process is gone
+	}
+	reporter := reporterOf(s.lineage, who.Process)
+
+	var before, after events.Agent
+	var proved bool
+	err = s.DB.Tx(func(tx store.Querier) error {
+		a, err := events.ByID(tx, who.ID)
+		if err != nil || a == nil {
+			return err
+		}
+		before = *a
+		switch below := s.below(a.Reporter, reporter); {
+		case below && (a.Provider != "" || req.Payload.Event != ""):
+			r = agents.Report{Kind: agents.KindInfo, Detail: "from a nested agent: " + string(r.Kind)}
+		case !below && reporter != "":
+			a.Reporter = reporter
+		}
+		if r.Prompt != nil {
+			proved, err = messages.ProveByPrompt(tx, before, *r.Prompt)
+		} else if r.Kind == agents.KindBusy && req.Payload.Event == "" {
+			proved, err = messages.ProveByBusy(tx, before)
+		}
+		if err == nil {
+			err = events.Append(tx, a, r)
+		}
+		after = *a
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case after.State != before.State:
+		s.Announce(ctx, after)
+		s.ensureController(ctx, after.Server)
+	case proved || after.Reporter != before.Reporter:
+		s.Wake(after.ID)
+	default:
+		s.Bells().Ring(events.TopicLog)
+	}
+	if req.Pane != "" || reporter != after.Reporter {
+		return nil, nil
+	}
+	return req.Payload.Reply(providers.Named(who.Provider)), nil
+}
+
+// reporterOf finds the program that an emit speaks for: its nearest ancestor within the pane
+// that is more than a shell started to run it. It is "" for an emit from outside the pane.
+func reporterOf(lineage []proc.Info, root proc.ID) proc.ID {
+	top := slices.IndexFunc(lineage, func(p proc.Info) bool { return p.ID() == root })
+	if top < 0 {
+		return ""
+	}
+	for i := 1; i < top; i++ {
+		p := lineage[i]
+		args := proc.Args(p.PID)
+		wrapper := proc.ShellUseOf(args) == proc.Wrapper && p.PID != p.Foreground
+		subshell := p.Name == lineage[i+1].Name && p.PID != p.Group && slices.Equal(args, proc.Args(p.Parent))
+		if !wrapper && !subshell {
+			return p.ID()
+		}
+	}
+	return root
+}
+
+// below reports whether an emit comes from a program that the agent's own has started.
+func (s *Session) below(own, reporter proc.ID) bool {
+	i := slices.IndexFunc(s.lineage, func(p proc.Info) bool { return p.ID() == own })
+	return i >= 0 && own != reporter && s.lineage[i].ShellUse() != proc.Interactive
+}

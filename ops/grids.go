@@ -1,0 +1,83 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"amux/agents"
+	"amux/events"
+	"amux/grid"
+	"amux/tmuxctl"
+)
+
+// Kill ends a task or a workspace.
+var Kill = Op[grid.Kill, grid.Killed]{"kg or kw", func(ctx context.Context, s *Session, req grid.Kill) (grid.Killed, error) {
+	if req.Force {
+		if err := s.requireFull("--force"); err != nil {
+			return grid.Killed{}, err
+		}
+	}
+	return s.keeper().Kill(ctx, req)
+}}
+
+// Restore brings back agents that crashed or went down with their server.
+var Restore = Op[grid.Restore, []grid.Restored]{"restore", func(ctx context.Context, s *Session, req grid.Restore) ([]grid.Restored, error) {
+	if err := s.requireFull("restore"); err != nil && !req.DryRun {
+		return nil, err
+	}
+	restored, err := s.keeper().Restore(ctx, req)
+	s.Wake()
+	_, listErr := s.current(ctx)
+	return restored, errors.Join(err, listErr)
+}}
+
+// Where names a workspace and a task. Either may be empty.
+type Where struct{ Workspace, Task string }
+
+// List returns the agents of running and restorable tasks.
+var List = Op[Where, []events.Agent]{"list", func(ctx context.Context, s *Session, req Where) ([]events.Agent, error) {
+	all, err := s.current(ctx)
+	all = slices.DeleteFunc(all, func(a events.Agent) bool { return req.Workspace != "" && a.Workspace != req.Workspace })
+	if err == nil && len(all) == 0 && req.Workspace != "" {
+		return nil, grid.NotFound(req.Workspace, "")
+	}
+	for i, a := range all {
+		if a.Phase == agents.Lost {
+			all[i].Pane = "" // a new server may have given the id to another
+		}
+	}
+	return all, err
+}}
+
+// Attach shows a grid on the caller's terminal. With no workspace it takes the newest.
+var Attach = Op[Where, struct{}]{"attach", func(ctx context.Context, s *Session, req Where) (struct{}, error) {
+	if _, err := s.current(ctx); err != nil {
+		return struct{}{}, err
+	}
+	tasks, err := agents.OpenTasks(s.DB, s.Socket())
+	panes, panesErr := s.Tmux.Panes(ctx)
+	if err = errors.Join(err, panesErr); err != nil {
+		return struct{}{}, err
+	}
+	missing := grid.NotFound(req.Workspace, req.Task)
+	if req.Workspace == "" {
+		missing = errors.New("no workspace is running; start one with `amux spw NAME`")
+	}
+	for _, t := range slices.Backward(tasks) {
+		if !t.Is(req.Workspace, req.Task) {
+			continue
+		}
+		i := slices.IndexFunc(panes, func(p tmuxctl.Pane) bool { return p.TaskID == t.ID })
+		switch {
+		case i < 0:
+			missing = fmt.Errorf("%s is down; bring it back with `amux restore %s`", t, t.Workspace)
+		case req.Task == "":
+			return struct{}{}, s.Tmux.Attach(ctx, panes[i].Session)
+		default:
+			return struct{}{}, s.Tmux.Attach(ctx, panes[i].Session+":"+panes[i].Window)
+		}
+	}
+	return struct{}{}, missing
+}}

@@ -1,0 +1,98 @@
+// Package ops holds every operation once: a request in, a result out, the caller checked.
+package ops
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"amux/events"
+	"amux/internal/channel"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/providers"
+)
+
+// Op is one operation. Its result is what --json prints.
+type Op[Req, Res any] struct {
+	name string
+	run  func(context.Context, *Session, Req) (Res, error)
+}
+
+// Client runs operations for this process: directly, or from inside a sandbox through its channel.
+type Client struct {
+	// SocketName is the -L flag.
+	SocketName string
+	// Say gets progress and notices.
+	Say func(string)
+
+	session *Session
+}
+
+// Call runs the operation.
+func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (res Res, err error) {
+	if dir := os.Getenv(providers.ChannelVariable); dir != "" {
+		args, err := json.Marshal(req)
+		if err != nil {
+			return res, err
+		}
+		result, err := channel.Call(ctx, dir, channel.Request{Op: op.name, Args: args}, c.Say)
+		if err == nil {
+			err = json.Unmarshal(result, &res)
+		}
+		return res, err
+	}
+	if c.session == nil {
+		if c.session, err = open(ctx, c.SocketName, c.Say); err != nil {
+			return res, err
+		}
+	}
+	return op.local(ctx, c.session, req)
+}
+
+func (op Op[Req, Res]) local(ctx context.Context, s *Session, req Req) (Res, error) {
+	res, err := op.run(ctx, s, req)
+	return res, store.Explain(err, s.State.Store())
+}
+
+// Close releases the store.
+func (c *Client) Close() {
+	if c.session != nil {
+		_ = c.session.DB.Close() // everything is committed
+	}
+}
+
+type servable interface {
+	is(name string) bool
+	serve(context.Context, *Session, json.RawMessage) (any, error)
+}
+
+func (op Op[Req, Res]) is(name string) bool { return op.name == name }
+
+func (op Op[Req, Res]) serve(ctx context.Context, s *Session, args json.RawMessage) (any, error) {
+	var req Req
+	if err := json.Unmarshal(args, &req); err != nil {
+		return nil, fmt.Errorf("read the %s request: %w", op.name, err)
+	}
+	return op.local(ctx, s, req)
+}
+
+// Serve answers the requests that come through one agent's channel. Only coordination is on offer.
+func Serve(h events.Hub, agentID string) channel.Handler {
+	offered := []servable{Context, Note, Notes, Send, Await, Cancel, Messages, Emit, State, Tail, Wait, List, Integrate, Spawn}
+	return func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
+		a, err := h.Fresh(ctx, agentID)
+		if err != nil {
+			return nil, err
+		}
+		// The environment comes from outside the sandbox, or a request could choose what the host runs.
+		s := &Session{Hub: h, Say: say, caller: caller{agent: &a, confined: true}, env: proc.Environ(a.Process.PID())}
+		for _, op := range offered {
+			if op.is(req.Op) {
+				return op.serve(ctx, s, req.Args)
+			}
+		}
+		return nil, fmt.Errorf("%s is not available inside a sandbox; ask your user to run it", req.Op)
+	}
+}

@@ -1,0 +1,139 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"amux/agents"
+	"amux/events"
+	"amux/grid"
+	"amux/internal/paths"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/messages"
+	"amux/tmuxctl"
+)
+
+// DefaultSocket is the socket's name outside amux.
+const DefaultSocket = "amux-root"
+
+// Session is one caller's use of one socket.
+type Session struct {
+	events.Hub
+	Say func(string)
+	caller
+	env []string
+}
+
+// caller is who runs an operation. The transport says; a request never does.
+type caller struct {
+	agent    *events.Agent // whom it speaks as; nil outside amux
+	person   bool
+	confined bool
+	lineage  []proc.Info
+}
+
+// Connect opens the store of a state directory for one socket.
+func Connect(ctx context.Context, state paths.State, server tmuxctl.Server) (events.Hub, error) {
+	db, err := store.Open(ctx, state.Store())
+	return events.Hub{DB: db, Tmux: server, State: state}, err
+}
+
+// ownServer is the amux server whose pane this process is in, or "".
+func ownServer(state paths.State) tmuxctl.Server {
+	here, _, _ := tmuxctl.Here()
+	if here == "" || string(here) == os.Getenv(grid.SocketVariable) {
+		return here
+	}
+	if _, err := os.Stat(string(state.Socket(string(here)))); err == nil {
+		return here
+	}
+	return ""
+}
+
+// Inside reports whether this process runs in a pane of an amux server.
+func Inside() bool {
+	state, err := paths.FindState()
+	return err == nil && ownServer(state) != "" || os.Getenv(agents.IDVariable) != ""
+}
+
+func open(ctx context.Context, socketName string, say func(string)) (*Session, error) {
+	state, err := paths.FindState()
+	if err != nil {
+		return nil, err
+	}
+	own := ownServer(state)
+	server := cmp.Or(own, tmuxctl.Server(os.Getenv(grid.SocketVariable)))
+	if server == "" || socketName != "" && socketName != server.Name() {
+		if server, err = tmuxctl.Named(cmp.Or(socketName, DefaultSocket)); err != nil {
+			return nil, err
+		}
+	}
+	hub, err := Connect(ctx, state, server)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Hub: hub, Say: say, env: os.Environ()}
+	if err := s.identify(ctx, own); err != nil {
+		return nil, errors.Join(store.Explain(err, state.Store()), hub.DB.Close())
+	}
+	return s, nil
+}
+
+// identify goes by ancestry first, which no change of environment hides, and then by the pane.
+func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) {
+	s.lineage = proc.Lineage()
+	ids := make([]proc.ID, len(s.lineage))
+	for i, p := range s.lineage {
+		ids[i] = p.ID()
+	}
+	if s.agent, err = events.ByProcess(s.DB, ids); err != nil {
+		return err
+	}
+	if _, serverPID, pane := tmuxctl.Here(); s.agent == nil && own != "" && pane != "" {
+		hub := s.Hub
+		hub.Tmux = own
+		if s.agent, err = inPane(ctx, hub, pane); err != nil {
+			return err
+		}
+		if s.agent != nil && serverPID > 0 && s.agent.Server.PID() != serverPID {
+			s.agent = nil // this process outlived its server, whose pane ids are in use again
+		}
+	}
+	s.person = s.agent == nil || s.agent.Provider == ""
+	if s.agent != nil && s.agent.Socket != s.Socket() {
+		if !s.person {
+			return fmt.Errorf("%s may use only its own socket, %s; leave out -L", s.agent.Name, tmuxctl.Server(s.agent.Socket).Name())
+		}
+		s.agent = nil
+	}
+	return nil
+}
+
+// inPane returns the agent in a pane, or nil.
+func inPane(ctx context.Context, h events.Hub, pane string) (*events.Agent, error) {
+	if a, err := events.ByPane(h.DB, h.Socket(), pane); a != nil || err != nil {
+		return a, err
+	}
+	if err := grid.Adopt(ctx, h); err != nil {
+		return nil, err
+	}
+	return events.ByPane(h.DB, h.Socket(), pane)
+}
+
+// requireFull refuses an agent something that would take it beyond its access.
+func (s *Session) requireFull(what string) error {
+	if s.person || s.agent.Access == agents.Full {
+		return nil
+	}
+	return fmt.Errorf("%s needs full access, and %s has %s; ask your user to run it", what, s.agent.Name, s.agent.Access)
+}
+
+func (s *Session) keeper() grid.Keeper {
+	return grid.Keeper{Hub: s.Hub, Env: s.env, Say: s.Say, Retire: func(ctx context.Context, a agents.Agent) error {
+		return messages.Discard(ctx, s.Hub, a, a.Name+" was ended")
+	}}
+}

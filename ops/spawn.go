@@ -1,0 +1,132 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/grid"
+	"amux/internal/store"
+	"amux/messages"
+)
+
+// SpawnRequest asks for a grid.
+type SpawnRequest struct {
+	Workspace, Task string
+	NewWorkspace    bool
+	Dir             string // absolute; "" takes the workspace's
+	Specs           []string
+	Rows, Cols      int
+	Prompt          string
+	Access          agents.Access // "" is edit, or an agent's own if that is less
+}
+
+// Spawn starts a grid and returns its agents.
+var Spawn = Op[SpawnRequest, []events.Agent]{"spawn", spawn}
+
+func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, error) {
+	shape, err := grid.NewShape(req.Specs, req.Rows, req.Cols)
+	if err != nil {
+		return nil, err
+	}
+	if req.Prompt != "" {
+		if err := messages.CheckBody(req.Prompt); err != nil {
+			return nil, fmt.Errorf("--prompt: %w", err)
+		}
+	}
+	if req.Access == "" {
+		if req.Access = agents.Edit; !s.person && s.agent.Access == agents.ReadOnly {
+			req.Access = agents.ReadOnly
+		}
+	}
+	if err := s.maySpawn(req, shape); err != nil {
+		return nil, err
+	}
+	t, err := s.keeper().Spawn(ctx, grid.Spawn{
+		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape, Access: req.Access,
+		Started: func(tx store.Querier, a agents.Agent) error {
+			if req.Prompt == "" {
+				return nil
+			}
+			m := messages.New(s.agent, a, req.Prompt)
+			return m.Store(tx)
+		},
+	})
+	if t.Phase != agents.Live {
+		return nil, err
+	}
+	s.Wake()
+	s.ensureController(ctx, t.Server)
+	team, startErr := s.watchStart(ctx, t.ID)
+	return team, errors.Join(err, startErr)
+}
+
+func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
+	if s.person {
+		return nil
+	}
+	if slices.ContainsFunc(shape.Cells, grid.Spec.Raw) {
+		if err := s.requireFull("starting a raw command"); err != nil {
+			return err
+		}
+	}
+	if !s.agent.Access.Grants(req.Access) {
+		return fmt.Errorf("%s has %s access and cannot start agents with %s; ask for no more than your own", s.agent.Name, s.agent.Access, req.Access)
+	}
+	if !s.confined || req.Dir == "" {
+		return nil
+	}
+	// git on the host runs a repository's hooks, so a sandbox must not name one that it made itself.
+	tasks, err := agents.OpenTasks(s.DB, s.Socket())
+	if err == nil && req.Dir != s.agent.Dir && !slices.ContainsFunc(tasks, func(t agents.Task) bool { return t.Dir == req.Dir }) {
+		return fmt.Errorf("from a sandbox, agents start only in your own directory or a running workspace's; ask your user to run `amux spw %s -p %s`", req.Workspace, req.Dir)
+	}
+	return err
+}
+
+// startLimit is how long a spawn stays to report start-up dialogs. Both CLIs show theirs within 1 s on an idle machine.
+const startLimit = 8 * time.Second
+
+// watchStart waits until each provider of a task is past starting, and tells of those that need a person.
+func (s *Session) watchStart(ctx context.Context, taskID string) ([]events.Agent, error) {
+	bell, err := s.Bells().Listen(events.TopicChanges)
+	if err != nil {
+		return nil, err
+	}
+	defer bell.Close()
+	starting := func(a events.Agent) bool { return a.Provider != "" && a.State == agents.Starting }
+	for deadline := time.Now().Add(startLimit); ; {
+		team, err := events.OfTask(s.DB, taskID)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(team, starting) && time.Now().Before(deadline) && bell.Wait(ctx, time.Until(deadline)) == nil {
+			continue
+		}
+		for _, a := range team {
+			attach := strings.Join([]string{s.command(), "attach", a.Workspace, a.Task}, " ")
+			switch {
+			case a.State == agents.NeedsInput:
+				s.Say(fmt.Sprintf("%s (%s, %s) is waiting for you: %s. amux answers no dialog; run `%s` and answer it in that pane", a.Name, a.Provider, a.Label, a.Detail, attach))
+			case a.State == agents.Dead && a.Provider != "":
+				s.Say(fmt.Sprintf("%s (%s, %s) ended at once: %s; `%s` shows its output", a.Name, a.Provider, a.Label, a.Detail, attach))
+			case starting(a):
+				s.Say(fmt.Sprintf("%s (%s, %s) is still starting, and may yet ask you to trust the repository; `%s` shows it", a.Name, a.Provider, a.Label, attach))
+			}
+		}
+		return team, nil
+	}
+}
+
+// command is how a person reaches this socket.
+func (s *Session) command() string {
+	if s.Tmux.Name() == DefaultSocket {
+		return "amux"
+	}
+	return "amux -L " + s.Tmux.Name()
+}

@@ -1,0 +1,143 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"amux/agents"
+	"amux/internal/proc"
+	"amux/skill"
+	"amux/tmuxctl"
+)
+
+var claude = Provider{
+	Name: "claude",
+	Markers: []string{
+		"CLAUDECODE", "AI_AGENT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT",
+		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED",
+		"CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_PERSONS_*", "CLAUDE_CODE_STARTER_*",
+	},
+	Args:     claudeArgs,
+	Briefing: skill.Pointer,
+	Read:     claudeRead,
+	Disarm:   claudeDisarm,
+	Inbox:    claudeInbox{},
+}
+
+var claudeEvents = []string{
+	"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure",
+	"PermissionRequest", "Notification", "Stop", "StopFailure", "Interrupt", "PreCompact", "PostCompact",
+}
+
+type claudeSettings struct {
+	// The agent view starts a daemon that outlives the pane.
+	DisableAgentView bool `json:"disableAgentView"`
+	Permissions      struct {
+		Allow []string `json:"allow,omitempty"`
+		Deny  []string `json:"deny,omitempty"`
+	} `json:"permissions,omitzero"`
+}
+
+func claudeArgs(_ context.Context, l Launch) ([]string, error) {
+	// Hooks go in a plugin: there an event that this version lacks is ignored, while in settings it blocks start-up.
+	var plugin struct {
+		Hooks map[string][]hookGroup `json:"hooks"`
+	}
+	plugin.Hooks = map[string][]hookGroup{}
+	for _, event := range claudeEvents {
+		plugin.Hooks[event] = []hookGroup{{[]hook{{Type: "command", Command: l.Amux, Args: []string{"event", "emit"}, Timeout: 30}}}}
+	}
+
+	settings, mode := claudeSettings{DisableAgentView: true}, ""
+	if l.Agent.Access == agents.Edit || l.Agent.Access == agents.ReadOnly {
+		settings.Permissions.Allow = []string{"Skill(amux:amux)"}
+		for _, name := range skill.Commands {
+			settings.Permissions.Allow = append(settings.Permissions.Allow, "Bash(amux "+name+" *)")
+		}
+	}
+	switch l.Agent.Access {
+	case agents.ReadOnly:
+		// Plan mode would forbid notes and messages, and end every turn in a dialog.
+		mode, settings.Permissions.Deny = "dontAsk", []string{"Edit", "Write", "NotebookEdit"}
+	case agents.Edit:
+		mode, settings.Permissions.Allow = "acceptEdits", append(settings.Permissions.Allow, "Bash(git add *)", "Bash(git commit *)")
+	case agents.Full:
+		mode = "bypassPermissions"
+	}
+
+	dir := l.State.Agent(l.Agent.ID)
+	args := flags(nil,
+		"--plugin-dir", filepath.Join(dir, "plugin"), "--settings", filepath.Join(dir, "settings.json"), "--name", l.Agent.Name,
+		"--model", l.Agent.Model, "--effort", l.Agent.Effort, "--permission-mode", mode, "--resume", l.Resume, "--", l.Prompt)
+	return args, errors.Join(
+		l.write("plugin/.claude-plugin/plugin.json", []byte(`{"name":"amux"}`)),
+		l.write("plugin/skills/amux/SKILL.md", []byte(skill.File)),
+		l.writeJSON("plugin/hooks/hooks.json", plugin),
+		l.writeJSON("settings.json", settings))
+}
+
+var claudeDialogs = []dialog{
+	{"trust this", "trust dialog"}, {"one you trust", "trust dialog"}, {"you trust the files", "trust dialog"},
+	{"yes, i accept", "bypass-permissions dialog"},
+	{"do you want to use this api key", "API key dialog"},
+	{"select login method", "login dialog"}, {"choose the text style", "first-run dialog"},
+	{"held message from", "held-message dialog"},
+	{"do you want to", "permission dialog"}, {"tab to amend", "permission dialog"},
+	{"type something", "question dialog"},
+	{"esc to cancel", "dialog"}, {"enter to confirm", "dialog"},
+}
+
+const claudePrompt = "❯\u00a0" // history and menus use an ordinary space
+
+func claudeRead(pane tmuxctl.Pane, c Contact) Sight {
+	s := newScreen(pane.Screen)
+	status := claudeStatusOf(cmp.Or(c.Reporter.PID(), pane.PID))
+	b, found := s.findBox(claudePrompt, "!\u00a0")
+	var sight Sight
+	if found {
+		sight = s.look(b, claudePrompt)
+	} else {
+		sight.Dialog = s.findDialog(claudeDialogs)
+	}
+	switch {
+	case status.Status == "waiting":
+		// The box can show under a dialog, when text was typed into it.
+		sight.State, sight.Dialog = agents.NeedsInput, cmp.Or(sight.Dialog, "dialog: "+status.WaitingFor)
+	case sight.Dialog != "" && status.Status == "":
+		sight.State = agents.NeedsInput
+	case !found:
+		// With no dialog open by the CLI's own account, the phrase was in the conversation.
+		if sight.Dialog = ""; status.Status == "busy" {
+			sight.Background = true
+		}
+	case strings.Contains(s.below(b), "esc to interrupt"):
+		sight.State = agents.Busy
+	case status.Status == "busy":
+		sight.Background = true
+	default:
+		sight.State, sight.Guess = agents.Idle, status.Status == ""
+	}
+	return sight
+}
+
+// claudeStatus is the CLI's own record of itself, which is right where hooks are silent.
+type claudeStatus struct {
+	Status     string `json:"status"`
+	WaitingFor string `json:"waitingFor"`
+}
+
+func claudeStatusOf(pid int) (status claudeStatus) {
+	env := proc.Environ(pid)
+	dir := cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(proc.Getenv(env, "HOME"), ".claude"))
+	// The file is missing during start-up dialogs; then the screen decides.
+	if data, err := os.ReadFile(filepath.Join(dir, "sessions", strconv.Itoa(pid)+".json")); err == nil {
+		_ = json.Unmarshal(data, &status)
+	}
+	return status
+}

@@ -1,0 +1,169 @@
+package providers
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/pelletier/go-toml/v2"
+
+	"amux/agents"
+	"amux/skill"
+	"amux/tmuxctl"
+	"amux/worktree"
+)
+
+var codex = Provider{
+	Name: "codex",
+	Markers: []string{
+		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_VERSION",
+		"CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX*", "CODEX_MANAGED_*",
+	},
+	Sandboxed: true,
+	Args:      codexArgs,
+	// Codex cannot load a skill for one launch, and developer_instructions would replace the user's own.
+	Briefing: skill.Body,
+	Read:     codexRead,
+	Inbox:    codexInbox{},
+}
+
+// codexEvents pairs each hook with its name in the trust table.
+var codexEvents = [][2]string{
+	{"SessionStart", "session_start"}, {"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"},
+	{"PermissionRequest", "permission_request"}, {"PostToolUse", "post_tool_use"}, {"PostModelRequest", "post_model_request"},
+	{"PreCompact", "pre_compact"}, {"PostCompact", "post_compact"}, {"Stop", "stop"}, {"Interrupt", "interrupt"},
+}
+
+// codexConfig collects -c flags.
+type codexConfig struct {
+	args []string
+	err  error
+}
+
+func (c *codexConfig) set(key string, value any) {
+	var line bytes.Buffer
+	err := toml.NewEncoder(&line).SetTablesInline(true).Encode(struct{ V any }{value})
+	c.err = cmp.Or(c.err, err)
+	c.args = append(c.args, "-c", key+"="+strings.TrimSpace(strings.TrimPrefix(line.String(), "V = ")))
+}
+
+func codexArgs(ctx context.Context, l Launch) ([]string, error) {
+	// A shared daemon would run every pane's hooks with the first pane's environment.
+	c := codexConfig{args: []string{"--no-daemon"}}
+	c.hooks(shellescape.Quote(l.Amux) + " event emit")
+	c.set("tui.terminal_title", []string{"activity", "run-state", "session-id"})
+	c.set("check_for_update_on_startup", false)
+	c.set("shell_environment_policy.set.PATH", os.Getenv("PATH")) // its login shell would reset it
+
+	if l.Agent.Access == agents.Full {
+		c.args = append(c.args, "--dangerously-bypass-approvals-and-sandbox")
+	} else {
+		channel := l.State.Channel(l.Agent.ID)
+		if err := os.MkdirAll(channel, 0o700); err != nil {
+			return nil, err
+		}
+		c.set("shell_environment_policy.set."+ChannelVariable, channel)
+	}
+	if l.Agent.Access == agents.Edit || l.Agent.Access == agents.ReadOnly {
+		profile, err := codexSandbox(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		c.args = append(c.args, "-a", "on-request")
+		c.set("default_permissions", "amux")
+		c.set("permissions.amux", profile)
+	}
+	if l.Agent.Effort != "" {
+		c.args = append(c.args, "-c", "model_reasoning_effort="+l.Agent.Effort) // what is not TOML is taken as a string
+	}
+	return flags(c.args, "-m", l.Agent.Model, "resume", l.Resume, "--", l.Prompt), c.err
+}
+
+// hooks injects amux's hooks with the hashes that mark them, and only them, as reviewed.
+func (c *codexConfig) hooks(command string) {
+	const timeout = 3 // Codex clamps some hooks to this before hashing them
+	type trust struct {
+		Hash string `toml:"trusted_hash"`
+	}
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	c.err = cmp.Or(c.err, encoder.Encode(command))
+
+	trusted := map[string]trust{}
+	for _, event := range codexEvents {
+		c.set("hooks."+event[0], []hookGroup{{[]hook{{Type: "command", Command: command, Timeout: timeout}}}})
+		sum := sha256.Sum256(fmt.Appendf(nil, `{"event_name":"%s","hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`,
+			event[1], bytes.TrimSpace(quoted.Bytes()), timeout))
+		trusted["/<session-flags>/config.toml:"+event[1]+":0:0"] = trust{fmt.Sprintf("sha256:%x", sum)}
+	}
+	c.set("hooks.state", trusted)
+}
+
+type codexProfile struct {
+	Extends    string            `toml:"extends"`
+	Filesystem map[string]string `toml:"filesystem"`
+}
+
+// codexSandbox opens what a commit writes and the agent's channel, and nothing that git on the host would execute.
+func codexSandbox(ctx context.Context, l Launch) (codexProfile, error) {
+	fs := map[string]string{l.State.Channel(l.Agent.ID): "write"}
+	if l.Agent.Access == agents.ReadOnly {
+		return codexProfile{":read-only", fs}, nil
+	}
+	fs[string(l.State)], fs[l.Agent.Dir] = "read", "write" // the state directory may lie in /tmp, which is writable
+	if l.Agent.Worktree == "" {
+		return codexProfile{":workspace", fs}, nil
+	}
+	admin, err := worktree.Dir(l.Agent.Worktree).AdminDir(ctx)
+	if err != nil {
+		return codexProfile{}, err
+	}
+	fs[l.Repo], fs[admin], fs[filepath.Join(l.Agent.Worktree, ".git")] = "read", "write", "read"
+	for _, name := range []string{"objects", "refs", "logs", "lfs", "reftable"} {
+		if path := filepath.Join(l.Repo, name); worktree.Dir(path).Exists() {
+			fs[path] = "write"
+		}
+	}
+	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
+		fs[filepath.Join(admin, name)] = "read"
+	}
+	return codexProfile{":workspace", fs}, nil
+}
+
+var codexDialogs = []dialog{
+	{"trust and continue", "trust dialog"}, {"trust this folder", "trust dialog"}, {"open restricted", "trust dialog"},
+	{"hooks need review", "hook review dialog"}, {"try new model", "model update dialog"}, {"update now", "update dialog"},
+	{"sign in with", "login dialog"}, {"would you like to", "permission dialog"},
+	{"enter select", "menu dialog"}, {"enter continue", "dialog"}, {"enter confirm", "dialog"}, {"to confirm", "dialog"},
+}
+
+func codexRead(pane tmuxctl.Pane, _ Contact) Sight {
+	s := newScreen(pane.Screen)
+	var sight Sight
+	// Menus hide the cursor, and their choices start like a prompt.
+	if b, ok := s.findBox("› ", "! "); ok && pane.CursorShown && b.first <= pane.CursorY && pane.CursorY < b.end {
+		sight = s.look(b, "› ")
+	}
+	// The box is drawn before the start-up dialogs and looks the same mid-turn, so the title decides.
+	switch activity, _, _ := strings.Cut(pane.Title, " | "); {
+	case strings.HasSuffix(activity, "Action Required"):
+		sight.State, sight.Dialog = agents.NeedsInput, "permission dialog"
+	case strings.HasSuffix(activity, "Working"), strings.HasSuffix(activity, "Thinking"), strings.HasSuffix(activity, "Waiting"):
+		sight.State = agents.Busy
+	case sight.Box && activity == "Ready":
+		sight.State = agents.Idle
+	case !sight.Box && !pane.CursorShown:
+		if sight.Dialog = s.findDialog(codexDialogs); sight.Dialog != "" {
+			sight.State = agents.NeedsInput
+		}
+	}
+	return sight
+}

@@ -1,0 +1,122 @@
+package providers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"amux/internal/proc"
+	"amux/tmuxctl"
+)
+
+// codexInbox is the queue that Codex keeps for each conversation, which an idle CLI polls every 10 s.
+// The queue outlives the CLI, so what a dead agent has not read must be recalled.
+type codexInbox struct{}
+
+func (codexInbox) Open(c Contact, pane tmuxctl.Pane, _ string, _ int) bool {
+	// After /new no hook tells of the new conversation, but the title does. After Esc the queue is held.
+	_, shown, _ := strings.Cut(pane.Title, " | ")
+	return c.Session != "" && shown != "" && strings.HasPrefix(c.Session, strings.TrimSuffix(shown, "...")) && !c.Interrupted
+}
+
+type codexInput struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type codexQueueParams struct {
+	Thread string       `json:"threadId"`
+	Input  []codexInput `json:"input,omitempty"`
+	Key    string       `json:"clientUserMessageId,omitempty"`
+	ID     string       `json:"queuedSubmissionId,omitempty"`
+}
+
+type codexResult struct {
+	Deleted bool `json:"deleted"`
+	Data    []struct {
+		ID  string `json:"id"`
+		Key string `json:"clientUserMessageId"`
+	} `json:"data"`
+}
+
+type codexCall func(method string, params any) (codexResult, error)
+
+func (codexInbox) Post(ctx context.Context, c Contact, key, text string) error {
+	return codexServer(ctx, c, func(call codexCall) error {
+		_, err := call("thread/queue/add", codexQueueParams{Thread: c.Session, Input: []codexInput{{"text", text}}, Key: key})
+		return err
+	})
+}
+
+func (codexInbox) Recall(ctx context.Context, c Contact, key string) (recalled bool, err error) {
+	err = codexServer(ctx, c, func(call codexCall) error {
+		queue, err := call("thread/queue/list", codexQueueParams{Thread: c.Session})
+		for _, item := range queue.Data {
+			if item.Key == key {
+				result, err := call("thread/queue/delete", codexQueueParams{Thread: c.Session, ID: item.ID})
+				recalled = result.Deleted
+				return err
+			}
+		}
+		return err
+	})
+	return recalled, err
+}
+
+// codexServer talks JSON-RPC to a short-lived app server, in the agent's own environment while it has one.
+func codexServer(ctx context.Context, c Contact, talk func(codexCall) error) error {
+	serverIn, requests, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer requests.Close() // ends the server
+	replies, serverOut, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, serverIn.Close())
+	}
+	defer replies.Close()
+	var env []string
+	if c.Agent.Process.Alive() {
+		env = proc.Environ(c.Agent.Process.PID())
+	}
+	go func() {
+		// env finds codex on the agent's PATH.
+		_, _ = proc.Run(context.WithoutCancel(ctx), proc.Cmd{
+			Name: "/usr/bin/env", Args: []string{"codex", "app-server"}, Env: env, Dir: "/", Stdin: serverIn, Stdout: serverOut,
+		})
+		_, _ = serverIn.Close(), serverOut.Close()
+	}()
+	defer context.AfterFunc(ctx, func() { _, _ = replies.Close(), requests.Close() })()
+
+	encoder, decoder, id := json.NewEncoder(requests), json.NewDecoder(replies), 0
+	call := func(method string, params any) (codexResult, error) {
+		id++
+		err := encoder.Encode(struct {
+			ID     int    `json:"id"`
+			Method string `json:"method"`
+			Params any    `json:"params"`
+		}{id, method, params})
+		for err == nil {
+			var reply struct {
+				ID     int
+				Result codexResult
+				Error  *struct{ Message string }
+			}
+			if err = decoder.Decode(&reply); err == nil && reply.ID == id {
+				if reply.Error != nil {
+					return codexResult{}, fmt.Errorf("%w: %s", ErrRefused, reply.Error.Message)
+				}
+				return reply.Result, nil
+			}
+		}
+		return codexResult{}, fmt.Errorf("codex app-server: %s: %w", method, err)
+	}
+	hello := json.RawMessage(`{"clientInfo":{"name":"amux","version":"1"},"capabilities":{"experimentalApi":true}}`)
+	if _, err := call("initialize", hello); err != nil {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return talk(call)
+}

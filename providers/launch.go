@@ -1,0 +1,62 @@
+package providers
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"amux/agents"
+	"amux/internal/paths"
+)
+
+// ChannelVariable holds, inside a sandbox, the directory through which amux commands reach the controller.
+const ChannelVariable = "AMUX_CHANNEL"
+
+// Launch is what a provider needs to start one agent.
+type Launch struct {
+	Agent  agents.Agent
+	Repo   string // git's common directory, if the agent has a worktree
+	State  paths.State
+	Amux   string // the program that hooks call
+	Resume string // a conversation to go on with
+	Prompt string
+}
+
+// flags appends name and value where the value is set.
+func flags(args []string, pairs ...string) []string {
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			args = append(args, pairs[i], pairs[i+1])
+		}
+	}
+	return args
+}
+
+// write puts a file in the agent's launch directory.
+func (l Launch) write(name string, data []byte) error {
+	path := filepath.Join(l.State.Agent(l.Agent.ID), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+func (l Launch) writeJSON(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return l.write(name, data)
+}
+
+// hookGroup is how both CLIs spell a list of hooks.
+type hookGroup struct {
+	Hooks []hook `json:"hooks" toml:"hooks"`
+}
+
+type hook struct {
+	Type    string   `json:"type" toml:"type"`
+	Command string   `json:"command" toml:"command"`
+	Args    []string `json:"args" toml:"args,omitempty"`
+	Timeout int      `json:"timeout" toml:"timeout"`
+}

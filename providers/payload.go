@@ -1,0 +1,155 @@
+package providers
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"strings"
+
+	"amux/agents"
+)
+
+// Payload is the JSON that a hook gets on stdin. Claude Code and Codex share its vocabulary.
+type Payload struct {
+	Event        string  `json:"hook_event_name"`
+	Session      string  `json:"session_id"`
+	PromptID     string  `json:"prompt_id"`
+	TurnID       string  `json:"turn_id"`
+	Subagent     string  `json:"agent_id"`
+	Prompt       *string `json:"prompt"`
+	Message      string  `json:"message"`
+	Notification string  `json:"notification_type"`
+	Source       string  `json:"source"`
+	Reason       string  `json:"reason"`
+	Trigger      string  `json:"trigger"`
+	Status       string  `json:"status"`
+	Error        string  `json:"error"`
+	LastMessage  string  `json:"last_assistant_message"`
+	Tool         string  `json:"tool_name"`
+	Input        struct {
+		Command   string `json:"command"`
+		Path      string `json:"file_path"`
+		URL       string `json:"url"`
+		Pattern   string `json:"pattern"`
+		Questions []struct {
+			Question string `json:"question"`
+			Title    string `json:"title"`
+		} `json:"questions"`
+	} `json:"tool_input"`
+}
+
+// Interrupted starts the detail of a turn that a person cut short.
+const Interrupted = "interrupted"
+
+// Report says what the payload means. kind is the one given on the command line, if any.
+// It is false when there is no news.
+func (p Payload) Report(kind agents.Kind) (agents.Report, bool) {
+	r := p.byEvent()
+	idleReminder := p.Notification == "idle_prompt" || p.Notification == "" && strings.Contains(p.Message, "waiting for your input")
+	switch {
+	case idleReminder && cmp.Or(kind, r.Kind) == agents.KindNotify:
+		r = agents.Report{Kind: agents.KindStop, Reminder: true}
+	case kind != "" && (kind != agents.KindExit || p.Event != "SessionEnd"):
+		r.Kind = kind
+	}
+	r.Turn = cmp.Or(p.PromptID, p.TurnID)
+	if p.Prompt != nil && r.Kind == agents.KindBusy && p.Subagent == "" {
+		r.Prompt = p.Prompt
+	}
+	if r.Detail == "" && !r.Reminder {
+		r.Detail = cmp.Or(p.Message, p.tool(), p.LastMessage, *cmp.Or(p.Prompt, new("")))
+	}
+	return r, r.Kind != ""
+}
+
+func (p Payload) byEvent() agents.Report {
+	info := func(detail string) agents.Report { return agents.Report{Kind: agents.KindInfo, Detail: detail} }
+	switch {
+	case p.Event == "PermissionRequest" && len(p.Input.Questions) > 0:
+		return agents.Report{Kind: agents.KindNotify, Detail: "question: " + p.subject()}
+	case p.Event == "PermissionRequest":
+		return agents.Report{Kind: agents.KindNotify, Detail: "permission: " + p.tool()}
+	case p.Subagent != "":
+		// A subagent works on after its parent's turn, and says nothing of the parent.
+		return info(strings.TrimSpace("subagent " + cmp.Or(p.tool(), p.Event)))
+	}
+	switch p.Event {
+	case "SessionStart":
+		r := info("conversation: " + p.Source)
+		r.Inbox = os.Getenv(claudeInboxVariable)
+		if p.Source == "clear" {
+			r.Session = new("") // a conversation with no prompt cannot be resumed
+		}
+		return r
+	case "SessionEnd":
+		return info("conversation ended: " + p.Reason)
+	case "UserPromptSubmit":
+		return agents.Report{Kind: agents.KindBusy, Session: &p.Session, Fault: new(""), Inbox: os.Getenv(claudeInboxVariable)}
+	case "PreToolUse":
+		return agents.Report{Kind: agents.KindBusy}
+	case "PostToolUse", "PostToolUseFailure":
+		return agents.Report{Kind: agents.KindBusy, Trailing: true}
+	case "Notification":
+		if p.Notification == "" || p.Notification == "idle_prompt" || p.Notification == "permission_prompt" || p.Notification == "elicitation_dialog" {
+			return agents.Report{Kind: agents.KindNotify, Detail: p.Message, Reminder: p.Notification == "permission_prompt"}
+		}
+		return info(p.Message)
+	case "Stop":
+		return agents.Report{Kind: agents.KindStop, Fault: new("")}
+	case "StopFailure":
+		return agents.Report{Kind: agents.KindStop, Detail: "error: " + p.Error + ": " + p.LastMessage}
+	case "Interrupt":
+		if p.Reason == "permission_denied" {
+			return agents.Report{Kind: agents.KindStop, Detail: Interrupted + ": permission denied"}
+		}
+		return agents.Report{Kind: agents.KindStop, Detail: Interrupted}
+	case "PostModelRequest":
+		// Codex does not mark the last failure of a turn, and sends no Stop after it.
+		r := info("model request " + p.Status)
+		if r.Fault = new(""); p.Status == "failed" {
+			r.Detail, r.Fault = "error: "+p.Error, new("error: "+p.Error)
+		}
+		return r
+	case "PreCompact":
+		return agents.Report{Kind: agents.KindBusy, Detail: "compacting"}
+	case "PostCompact":
+		if p.Trigger == "manual" {
+			return agents.Report{Kind: agents.KindStop, Detail: "compacted"}
+		}
+		return info("compacted")
+	case "":
+		return agents.Report{}
+	}
+	return info(p.Event)
+}
+
+func (p Payload) subject() string {
+	if q := p.Input.Questions; len(q) > 0 {
+		return cmp.Or(q[0].Question, q[0].Title)
+	}
+	return cmp.Or(p.Input.Command, p.Input.Path, p.Input.URL, p.Input.Pattern)
+}
+
+func (p Payload) tool() string {
+	if p.subject() == "" {
+		return p.Tool
+	}
+	return p.Tool + ": " + p.subject()
+}
+
+// Reply is the hook's output that briefs the model at the start of a conversation, or nil.
+// A resumed conversation has had its briefing.
+func (p Payload) Reply(provider *Provider) []byte {
+	if provider == nil || p.Event != "SessionStart" || p.Source == "resume" {
+		return nil
+	}
+	var reply struct {
+		Output struct {
+			Event   string `json:"hookEventName"`
+			Context string `json:"additionalContext"`
+		} `json:"hookSpecificOutput"`
+	}
+	reply.Output.Event, reply.Output.Context = p.Event, provider.Briefing()
+	data, _ := json.Marshal(reply) // strings always encode
+	return data
+}

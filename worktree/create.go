@@ -1,0 +1,109 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"amux/internal/lock"
+)
+
+// New describes a worktree to create.
+type New struct {
+	Path, Branch string
+	Commit       string // where the branch starts, or stands if it exists
+	Exists       bool   // check the branch out instead of creating it
+}
+
+// register serialises changes to the list of worktrees, across processes: git reads that
+// list without a lock and fails on an entry that is half written.
+func (r Repo) register(ctx context.Context, change func() error) error {
+	release, err := lock.Dir(ctx, string(r))
+	if err != nil {
+		return err
+	}
+	defer release()
+	return change()
+}
+
+// Create does what `git worktree add` in from would do for each tree, but fills them in parallel.
+// After an error the caller removes them.
+func (r Repo) Create(ctx context.Context, from Dir, trees []New) error {
+	group, ctx := errgroup.WithContext(ctx)
+	registered := make(chan New, len(trees))
+	group.Go(func() error {
+		defer close(registered)
+		return r.register(ctx, func() error {
+			for _, tree := range trees {
+				args := []string{"--no-track", "-b", tree.Branch, tree.Path, tree.Commit}
+				if tree.Exists {
+					args = []string{tree.Path, tree.Branch}
+				}
+				if _, err := from.git(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...); err != nil {
+					return fmt.Errorf("create worktree %s: %w", tree.Path, err)
+				}
+				registered <- tree
+			}
+			return nil
+		})
+	})
+	for range min(len(trees), runtime.NumCPU()) {
+		group.Go(func() error {
+			for tree := range registered {
+				if err := tree.fill(ctx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (tree New) fill(ctx context.Context) error {
+	dir := Dir(tree.Path)
+	if _, err := dir.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return fmt.Errorf("check out %s: %w", tree.Path, err)
+	}
+	// --no-checkout skips this hook, which repositories rely on.
+	none := strings.Repeat("0", len(tree.Commit))
+	if _, err := dir.git(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", none, tree.Commit, "1"); err != nil {
+		return fmt.Errorf("run the post-checkout hook in %s: %w", tree.Path, err)
+	}
+	return nil
+}
+
+// SetAside renames a branch and moves its worktree, if it has one, to free both names.
+func (r Repo) SetAside(ctx context.Context, branch, newBranch string, dir, newDir Dir) error {
+	return r.register(ctx, func() error {
+		if dir.Exists() {
+			if _, err := r.git(ctx, "worktree", "move", string(dir), string(newDir)); err != nil {
+				return err
+			}
+		} else if err := r.unregister([]string{string(dir)}); err != nil {
+			return err
+		}
+		_, err := r.git(ctx, "branch", "--move", branch, newBranch)
+		return err
+	})
+}
+
+// CheckedOut maps each branch that a worktree has checked out to that worktree's path.
+func (r Repo) CheckedOut(ctx context.Context) (map[string]string, error) {
+	where := map[string]string{}
+	return where, r.register(ctx, func() error {
+		out, err := r.git(ctx, "worktree", "list", "--porcelain", "-z")
+		var path string
+		for _, line := range splitNUL(out) {
+			if p, ok := strings.CutPrefix(line, "worktree "); ok {
+				path = p
+			} else if branch, ok := strings.CutPrefix(line, "branch refs/heads/"); ok {
+				where[branch] = path
+			}
+		}
+		return err
+	})
+}

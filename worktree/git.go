@@ -1,0 +1,85 @@
+// Package worktree is the only code that runs git.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"amux/internal/proc"
+)
+
+// LocationVariables tie git to one checkout. A git hook sets them, so amux passes them to nothing it starts.
+var LocationVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_IMPLICIT_WORK_TREE",
+}
+
+// Dir is a directory in which git runs: a worktree, or a repository's common directory.
+type Dir string
+
+func (d Dir) git(ctx context.Context, args ...string) (string, error) {
+	return d.gitWith(ctx, proc.Cmd{Args: args})
+}
+
+func (d Dir) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains(LocationVariables, name)
+	})
+	// Without optional locks, looking at a worktree never makes its agent's commit fail.
+	c.Env = append(append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.Env...)
+	c.Name, c.Args = "git", append([]string{"-C", string(d)}, c.Args...)
+	out, err := proc.Run(ctx, c)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// git runs git on a repository's common directory, naming it for users who set safe.bareRepository.
+func (r Repo) git(ctx context.Context, args ...string) (string, error) {
+	return Dir(r).git(ctx, append([]string{"--git-dir=."}, args...)...)
+}
+
+// Repo is a repository, named by its common directory, which all its worktrees share.
+type Repo string
+
+// Checkout describes the repository that a directory lies in.
+type Checkout struct {
+	Repo Repo   // "" outside a repository
+	Head string // "" before the first commit
+}
+
+// Inspect finds the repository of dir.
+func Inspect(ctx context.Context, dir string) (Checkout, error) {
+	out, err := Dir(dir).gitWith(ctx, proc.Cmd{
+		Args: []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--verify", "--quiet", "HEAD^{commit}"},
+		Env:  []string{"LC_ALL=C"},
+	})
+	switch {
+	case err == nil:
+		cut := strings.LastIndexByte(out, '\n')
+		return Checkout{Repo: Repo(out[:max(cut, 0)]), Head: out[cut+1:]}, nil
+	case proc.ExitCode(err) == 1:
+		return Checkout{Repo: Repo(out)}, nil
+	case strings.Contains(err.Error(), "not a git repository (or any"):
+		return Checkout{}, nil
+	}
+	// Anything else, such as a repository owned by another user, must not pass for a plain directory.
+	return Checkout{}, fmt.Errorf("read the repository at %s: %w", dir, err)
+}
+
+// AdminDir is where git keeps a linked worktree's HEAD and index.
+func (d Dir) AdminDir(ctx context.Context) (string, error) {
+	return d.git(ctx, "rev-parse", "--absolute-git-dir")
+}
+
+// Exists reports whether anything is at the path.
+func (d Dir) Exists() bool {
+	_, err := os.Lstat(string(d))
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+func splitNUL(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}

@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"amux/internal/proc"
+	"amux/internal/text"
+)
+
+// ConflictError is a merge that needs a decision.
+type ConflictError struct{ Files []string }
+
+func (e *ConflictError) Error() string { return "conflict in " + text.List(e.Files) }
+
+// Merge makes a merge commit and returns it. The repository's hooks and signer run as usual.
+// If it fails, or ctx ends first, the worktree is put back as it was.
+func (d Dir) Merge(ctx context.Context, commit, message string) (string, error) {
+	out, err := d.git(ctx, "merge", "--no-ff", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat", "-m", message, commit)
+	ctx = context.WithoutCancel(ctx)
+	if err == nil {
+		return d.git(ctx, "rev-parse", "HEAD")
+	}
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Stderr == "" {
+		exit.Stderr = out
+	}
+	status, lookErr := d.Status(ctx)
+	if lookErr != nil {
+		return "", errors.Join(err, lookErr)
+	}
+	if len(status.Unmerged) > 0 {
+		err = &ConflictError{status.Unmerged}
+	}
+	// This is merge --abort, which also works when git was stopped before it wrote MERGE_HEAD.
+	if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr != nil {
+		return "", fmt.Errorf("%v; then abort the merge in %s: %w", err, d, abortErr)
+	}
+	return "", err
+}
+
+// Merging reports whether a merge is waiting to be concluded in the worktree.
+func (d Dir) Merging(ctx context.Context) bool {
+	_, err := d.git(ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
+	return err == nil
+}
+
+// Unlock removes the locks that a killed git left in a worktree that only amux writes.
+func (d Dir) Unlock(ctx context.Context, repo Repo, branch string) error {
+	admin, err := d.AdminDir(ctx)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(admin)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".lock") {
+			_ = os.Remove(filepath.Join(admin, entry.Name()))
+		}
+	}
+	_ = os.Remove(filepath.Join(string(repo), "refs", "heads", branch+".lock"))
+	return err
+}
+
+// Rewind discards what a killed merge of commit left in the worktree.
+func (d Dir) Rewind(ctx context.Context, commit string) error {
+	// Files that git wrote but never indexed are untracked. Tracking them first lets reset remove them.
+	if _, err := d.git(ctx, "read-tree", "--reset", "-u", commit); err != nil {
+		return err
+	}
+	_, err := d.git(ctx, "reset", "--quiet", "--hard")
+	return err
+}
+
+// Ahead counts the commits that tip has and base lacks.
+func (d Dir) Ahead(ctx context.Context, base, tip string) (int, error) {
+	return d.count(ctx, tip, "--not", base)
+}
+
+func (d Dir) count(ctx context.Context, revisions ...string) (int, error) {
+	out, err := d.git(ctx, append(append([]string{"rev-list", "--count"}, revisions...), "--")...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(out)
+}
+
+// Lines counts the lines that tip added and removed since it forked from base.
+func (d Dir) Lines(ctx context.Context, base, tip string) (added, removed int, err error) {
+	out, err := d.git(ctx, "diff", "--numstat", "--no-ext-diff", "--no-textconv", base+"..."+tip, "--")
+	for line := range strings.Lines(out) {
+		var plus, minus int
+		_, _ = fmt.Sscan(line, &plus, &minus) // a binary file has no numbers
+		added, removed = added+plus, removed+minus
+	}
+	return added, removed, err
+}

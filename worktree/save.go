@@ -1,0 +1,45 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"amux/internal/proc"
+)
+
+// Save stores everything in the worktree but ignored files as a commit under
+// refs/amux/saved/NAME/, and returns the ref. The worktree is left as it is.
+func (d Dir) Save(ctx context.Context, name string) (string, error) {
+	scratch, err := os.MkdirTemp("", "amux-save-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	// The snapshot is amux's, so it needs no identity or signer of the user's.
+	env := []string{"GIT_AUTHOR_NAME=amux", "GIT_AUTHOR_EMAIL=amux@localhost", "GIT_COMMITTER_NAME=amux", "GIT_COMMITTER_EMAIL=amux@localhost"}
+	run := func(args ...string) (out string) {
+		if err == nil {
+			out, err = d.gitWith(ctx, proc.Cmd{Args: args, Env: env})
+		}
+		return out
+	}
+
+	// What is staged may differ from both HEAD and the files. An index in conflict has no tree.
+	start, parents := "HEAD", []string{"-p", "HEAD"}
+	if staged, unmerged := d.git(ctx, "write-tree"); unmerged == nil && staged != run("rev-parse", "HEAD^{tree}") {
+		start, parents = staged, append(parents, "-p", run("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Staged work of "+name, staged))
+	}
+	// A new index has no assume-unchanged marks to hide an edit.
+	env = append(env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+	run("read-tree", start)
+	run("add", "--all", "--sparse")
+	commit := run(append([]string{"commit-tree", "--no-gpg-sign", "-m", "Uncommitted work of " + name, run("write-tree")}, parents...)...)
+	ref := fmt.Sprintf("refs/amux/saved/%s/%s-%.7s", name, time.Now().UTC().Format("20060102T150405"), commit)
+	if run("update-ref", ref, commit); err != nil {
+		return "", fmt.Errorf("save the work in %s: %w", d, err)
+	}
+	return ref, nil
+}

@@ -1,0 +1,134 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"amux/internal/text"
+)
+
+// Status is where a worktree stands.
+type Status struct {
+	Head     string
+	Branch   string   // "" on a detached HEAD
+	Changed  []string // edited, staged and untracked files
+	Edited   []string // those of Changed that git tracks
+	Unmerged []string
+}
+
+// Status looks at the worktree. Ignored files do not count.
+func (d Dir) Status(ctx context.Context) (Status, error) {
+	// Naming the git directory stops git from falling back on a repository further up.
+	out, err := d.git(ctx, "--git-dir=.git", "--work-tree=.", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	if err != nil {
+		return Status{}, fmt.Errorf("look at worktree %s: %w", d, err)
+	}
+	return parseStatus(out), nil
+}
+
+func parseStatus(out string) Status {
+	var s Status
+	for _, entry := range splitNUL(out) {
+		path := func(fields int) string { f := strings.SplitN(entry, " ", fields); return f[len(f)-1] }
+		switch {
+		case strings.HasPrefix(entry, "# branch.oid "):
+			s.Head = path(3)
+		case strings.HasPrefix(entry, "# branch.head ") && path(3) != "(detached)":
+			s.Branch = path(3)
+		case entry[0] == '1':
+			s.Changed, s.Edited = append(s.Changed, path(9)), append(s.Edited, path(9))
+		case entry[0] == '?':
+			s.Changed = append(s.Changed, path(2))
+		case entry[0] == 'u':
+			s.Changed, s.Edited, s.Unmerged = append(s.Changed, path(11)), append(s.Edited, path(11)), append(s.Unmerged, path(11))
+		}
+	}
+	return s
+}
+
+// Work is what a worktree holds that exists nowhere else.
+type Work struct {
+	Files   []string
+	Hidden  []string // edits that git was told to overlook
+	Commits int      // on a detached HEAD and no ref
+	Nested  []string // repositories inside it, whose history no ref of this one can hold
+}
+
+// None reports whether the worktree can go without loss.
+func (w Work) None() bool { return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested) == 0 }
+
+func (w Work) String() string {
+	var parts []string
+	if files := append(w.Files[:len(w.Files):len(w.Files)], w.Hidden...); len(files) > 0 {
+		parts = append(parts, "uncommitted "+text.List(files))
+	}
+	if w.Commits > 0 {
+		parts = append(parts, text.Count(w.Commits, "commit")+" on a detached HEAD")
+	}
+	if len(w.Nested) > 0 {
+		parts = append(parts, "work in the nested repository "+text.List(w.Nested))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Work finds what removing the worktree would lose.
+func (d Dir) Work(ctx context.Context) (Work, error) {
+	if !d.Exists() {
+		return Work{}, nil
+	}
+	status, err := d.Status(ctx)
+	if err != nil {
+		return Work{}, err
+	}
+	var w Work
+	for _, path := range status.Changed {
+		if Dir(filepath.Join(string(d), path, ".git")).isRepository() {
+			w.Nested = append(w.Nested, path)
+		} else {
+			w.Files = append(w.Files, path)
+		}
+	}
+	if status.Branch == "" {
+		if w.Commits, err = d.count(ctx, "HEAD", "--not", "--branches", "--tags", "--remotes", "--glob=refs/amux/*"); err != nil {
+			return w, err
+		}
+	}
+	return w, d.overlooked(ctx, &w)
+}
+
+func (d Dir) isRepository() bool {
+	_, err := os.Lstat(string(d))
+	return err == nil
+}
+
+// overlooked adds what git status leaves out: edits to files marked assume-unchanged or
+// skip-worktree, and unpushed commits of a nested repository whose checkout is clean.
+func (d Dir) overlooked(ctx context.Context, w *Work) error {
+	out, err := d.git(ctx, "ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return err
+	}
+	for entry := range strings.SplitSeq(out, "\x00") {
+		if entry == "" || strings.HasPrefix(entry, "H 1") && !strings.HasPrefix(entry, "H 160000") {
+			continue
+		}
+		meta, path, _ := strings.Cut(entry, "\t")
+		f, full := strings.Fields(meta), filepath.Join(string(d), path)
+		switch info, err := os.Lstat(full); {
+		case err != nil || len(f) < 3:
+		case f[1] == "160000" && Dir(filepath.Join(full, ".git")).isRepository():
+			if n, err := Dir(full).count(ctx, "--all", "--not", "--remotes", "--tags"); err != nil || n > 0 {
+				w.Nested = append(w.Nested, path)
+			}
+		case info.Mode().IsRegular() && f[0] != "M":
+			if hash, err := d.git(ctx, "hash-object", "--", path); err != nil || hash != f[2] {
+				w.Hidden = append(w.Hidden, path)
+			}
+		}
+	}
+	return nil
+}
