@@ -1,0 +1,99 @@
+// Command bot is a scripted agent for tests. Like a real CLI it reads its terminal key by key,
+// understands bracketed paste and reports through `amux event emit`.
+//
+// It appends each prompt to $BOT_LOG/$AMUX_NAME as a JSON string, before it reports it.
+// A prompt that holds "SH: COMMAND" runs the rest as its turn.
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"amux/internal/proc"
+)
+
+var (
+	swallow  = flag.Int("swallow", 0, "ignore this many presses of Enter")
+	truncate = flag.Int("truncate", 0, "take only this many bytes of each prompt")
+	late     = flag.Duration("late", 0, "report each prompt this late")
+	bare     = flag.Bool("bare", false, "report no prompt text")
+)
+
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
+func main() {
+	flag.Parse()
+	if _, err := term.MakeRaw(0); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print("\x1b[?2004h> ")
+	emit("stop", nil)
+
+	var box []byte
+	pasting := false
+	for in := bufio.NewReader(os.Stdin); ; {
+		key, err := in.ReadByte()
+		switch {
+		case err != nil:
+			return
+		case pasting && key == '\r':
+			box = append(box, '\n')
+		case !pasting && key == 0x15: // Ctrl-U
+			box = nil
+		case !pasting && key == '\r' && *swallow > 0:
+			*swallow--
+		case !pasting && key == '\r':
+			turn(string(box))
+			box = nil
+		default:
+			box = append(box, key)
+			if rest, ok := bytes.CutSuffix(box, []byte(pasteStart)); ok {
+				box, pasting = rest, true
+			} else if rest, ok := bytes.CutSuffix(box, []byte(pasteEnd)); ok {
+				box, pasting = rest, false
+			}
+		}
+	}
+}
+
+func turn(prompt string) {
+	if *truncate > 0 {
+		prompt = prompt[:min(len(prompt), *truncate)]
+	}
+	quoted, _ := json.Marshal(prompt) // strings always encode
+	file, err := os.OpenFile(filepath.Join(os.Getenv("BOT_LOG"), os.Getenv("AMUX_NAME")), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = fmt.Fprintf(file, "%s\n", quoted)
+	}
+	if err != nil || file.Close() != nil {
+		log.Fatal("cannot log the prompt: ", err)
+	}
+	time.Sleep(*late)
+	if *bare {
+		emit("busy", nil)
+	} else {
+		emit("busy", fmt.Appendf(nil, `{"prompt":%s}`, quoted))
+	}
+	if _, command, ok := strings.Cut(prompt, "SH: "); ok {
+		_, _ = proc.Run(context.Background(), proc.Cmd{Name: "sh", Args: []string{"-c", command}, Stdout: os.Stdout, Stderr: os.Stdout})
+	}
+	fmt.Printf("%.70s\r\n> ", quoted)
+	emit("stop", nil)
+}
+
+func emit(kind string, payload []byte) {
+	if _, err := proc.Run(context.Background(), proc.Cmd{Name: "amux", Args: []string{"event", "emit", kind}, Stdin: bytes.NewReader(payload)}); err != nil {
+		fmt.Print(err, "\r\n")
+	}
+}

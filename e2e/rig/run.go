@@ -1,0 +1,129 @@
+package rig
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+)
+
+// Result is how a command ended.
+type Result struct {
+	Out, Err string
+	Code     int
+}
+
+// Command prepares a program to run on the rig, for a test that starts or signals it itself.
+func (r *Rig) Command(name string, args ...string) *exec.Cmd {
+	if name == "amux" {
+		name = filepath.Join(Bin, name)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
+	r.T.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Env, time.Second
+	return cmd
+}
+
+// Exec runs a program to its end. It is safe to call from any goroutine.
+func (r *Rig) Exec(stdin, name string, args ...string) Result {
+	var out, stderr strings.Builder
+	cmd := r.Command(name, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return Result{Err: err.Error(), Code: -1}
+	}
+	return Result{out.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (r *Rig) must(name string, args ...string) string {
+	r.T.Helper()
+	res := r.Exec("", name, args...)
+	if res.Code != 0 {
+		r.T.Fatalf("%s %.300q: exit %d\n%s%s", name, args, res.Code, res.Out, res.Err)
+	}
+	return strings.TrimSuffix(res.Out, "\n")
+}
+
+// Try runs amux and lets it fail.
+func (r *Rig) Try(args ...string) Result { return r.Exec("", "amux", args...) }
+
+// Amux runs amux, which must succeed, and returns its output.
+func (r *Rig) Amux(args ...string) string { r.T.Helper(); return r.must("amux", args...) }
+
+// Fails runs amux, which must fail and say want on stderr.
+func (r *Rig) Fails(want string, args ...string) Result {
+	r.T.Helper()
+	res := r.Try(args...)
+	if res.Code == 0 || !strings.Contains(res.Err, want) {
+		r.T.Fatalf("amux %.300q: want a failure that says %q; got exit %d\n%s%s", args, want, res.Code, res.Out, res.Err)
+	}
+	return res
+}
+
+// Git runs git, which must succeed.
+func (r *Rig) Git(args ...string) string { r.T.Helper(); return r.must("git", args...) }
+
+// Tmux runs tmux on amux's default socket, which must succeed.
+func (r *Rig) Tmux(args ...string) string {
+	r.T.Helper()
+	return r.must("tmux", append([]string{"-u", "-L", "amux-root"}, args...)...)
+}
+
+// JSON runs amux with --json and decodes what it prints.
+func JSON[T any](r *Rig, args ...string) (value T) {
+	r.T.Helper()
+	out := r.Amux(append([]string{"--json"}, args...)...)
+	if err := json.Unmarshal([]byte(out), &value); err != nil {
+		r.T.Fatal(errors.Join(err, errors.New(out)))
+	}
+	return value
+}
+
+// Spawn runs spw or spg with its arguments and returns the agents.
+func (r *Rig) Spawn(args ...string) []events.Agent {
+	r.T.Helper()
+	return JSON[[]events.Agent](r, args...)
+}
+
+// Agent returns an agent as lsw shows it now.
+func (r *Rig) Agent(name string) events.Agent {
+	r.T.Helper()
+	all := JSON[[]events.Agent](r, "lsw")
+	i := slices.IndexFunc(all, func(a events.Agent) bool { return a.Name == name })
+	if i < 0 {
+		r.T.Fatalf("lsw does not list %s", name)
+	}
+	return all[i]
+}
+
+// Reach waits until an agent is in a state.
+func (r *Rig) Reach(name string, state agents.State) (a events.Agent) {
+	r.T.Helper()
+	r.Eventually(name+" is "+string(state), func() bool { a = r.Agent(name); return a.State == state })
+	return a
+}
+
+// Screen is what a pane shows.
+func (r *Rig) Screen(pane string) string {
+	r.T.Helper()
+	return r.Tmux("capture-pane", "-p", "-J", "-t", pane)
+}
+
+// Prompts lists what a scripted agent has taken.
+func (r *Rig) Prompts(name string) (prompts []string) {
+	for decoder := json.NewDecoder(strings.NewReader(r.Read(filepath.Join(r.Root, name)))); ; {
+		var prompt string
+		if decoder.Decode(&prompt) != nil {
+			return prompts
+		}
+		prompts = append(prompts, prompt)
+	}
+}
