@@ -34,7 +34,6 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 `
-	gitConfig = "[user]\n\tname = Test User\n\temail = user@example.com\n"
 )
 
 // Home makes dir the home of a user who has set up both CLIs to use server and
@@ -51,7 +50,6 @@ func Home(dir string, server *Server) (env []string, err error) {
 	for _, file := range []struct{ name, text string }{
 		{claudeFile, claudeConfig},
 		{codexFile, fmt.Sprintf(codexConfig, server.URL)},
-		{".gitconfig", gitConfig},
 	} {
 		// O_EXCL keeps a wrong dir from costing someone their real settings.
 		if err := writeFile(filepath.Join(dir, file.name), os.O_CREATE|os.O_EXCL, file.text); err != nil {
