@@ -1,12 +1,10 @@
 PREFIX ?= /usr/local
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 
-# A static binary skips the dynamic loader, which every hook would otherwise pay for.
 TAGS = sqlite_omit_load_extension,osusergo,netgo
-LDFLAGS = -s -w
-ifeq ($(shell uname -s),Linux)
-LDFLAGS += -linkmode external -extldflags -static
-endif
+# Where the C library allows it, a static binary spares every hook the dynamic loader.
+STATIC = $(if $(filter /%,$(shell cc -print-file-name=libc.a)),-linkmode external -extldflags -static)
+LDFLAGS = -s -w $(STATIC)
 
 .PHONY: build deps install demo test test-agents soak bench lint docs clean
 
