@@ -1,0 +1,173 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"amux/e2e/rig"
+	"amux/events"
+	"amux/internal/proc"
+)
+
+// project is a repository, with an agent that reports when it runs in a whole checkout of it.
+type project struct {
+	*rig.Rig
+	agent, arrivals string
+	made            int // names are not used twice
+}
+
+func newProject(b *bench, files int) *project {
+	r := rig.New(b.T)
+	for i := range files - 2 {
+		r.Write(filepath.Join(r.Dir, fmt.Sprintf("pkg%02d/file%d.go", i%50, i)), strings.Repeat(fmt.Sprintf("// a line of file %d\n", i), 100))
+	}
+	r.Write(filepath.Join(r.Dir, "zz-last"), "") // git writes files in order
+	r.Git("add", "--all")
+	r.Git("commit", "--quiet", "-m", "Fill the project")
+	r.Git("gc", "--quiet")
+	p := &project{Rig: r, agent: filepath.Join(r.Root, "agent"), arrivals: filepath.Join(r.Root, "arrivals")}
+	r.Write(p.agent, "#!/bin/sh\n[ -e zz-last ] && echo >>"+p.arrivals+"\nexec cat\n")
+	return p
+}
+
+func (p *project) newName() string {
+	p.made++
+	return "w" + strconv.Itoa(p.made)
+}
+
+// untilRunning times from the start of a launch until n agents run.
+func (p *project) untilRunning(n int, launch func()) time.Duration {
+	p.Write(p.arrivals, "")
+	start := time.Now()
+	launch()
+	returned := time.Now()
+	for len(p.Read(p.arrivals)) < n {
+		if time.Sleep(500 * time.Microsecond); time.Since(returned) > rig.Patience {
+			p.T.Fatal("not every agent came to run in a whole checkout")
+		}
+	}
+	return time.Since(start)
+}
+
+func (p *project) spawn(n int) (team []events.Agent, took time.Duration) {
+	took = p.untilRunning(n, func() { team = p.Spawn("spw", p.newName(), "-a", fmt.Sprint(p.agent, ":", n)) })
+	return team, took
+}
+
+// addWorktree is git's own way, on a new branch that has the directory's name.
+func (p *project) addWorktree() (dir string) {
+	dir = filepath.Join(p.Root, p.newName())
+	p.Git("worktree", "add", "--quiet", "-b", filepath.Base(dir), dir)
+	return dir
+}
+
+func (p *project) addWorktrees(n int) (dirs []string) {
+	for range n {
+		dirs = append(dirs, p.addWorktree())
+	}
+	return dirs
+}
+
+func (p *project) removeWorktrees(dirs []string) {
+	for _, dir := range dirs {
+		p.Git("worktree", "remove", dir)
+	}
+}
+
+// splitLoop starts n agents with tmux alone, on a server of its own, each in the directory that next gives.
+func (p *project) splitLoop(n int, next func() string) time.Duration {
+	server := []string{"-f", os.DevNull, "-L", p.newName()}
+	tmux := func(args ...string) { command(p.Rig, "tmux", append(server, args...)...)() }
+	defer tmux("kill-server")
+	return p.untilRunning(n, func() {
+		tmux("new-session", "-d", "-x", "400", "-y", "200", "-c", next(), p.agent)
+		for range n - 1 {
+			tmux("split-window", "-c", next(), p.agent, ";", "select-layout", "tiled")
+		}
+	})
+}
+
+func spawn(agents, files int) func(*bench) figure {
+	return func(b *bench) figure {
+		p := newProject(b, files)
+		return compare(func() time.Duration {
+			team, took := p.spawn(agents)
+			p.Amux("kw", team[0].Workspace, "--clean")
+			return took
+		}, "add + split loop", func() time.Duration {
+			var dirs []string
+			defer func() { p.removeWorktrees(dirs) }()
+			return p.splitLoop(agents, func() string { dirs = append(dirs, p.addWorktree()); return dirs[len(dirs)-1] })
+		})
+	}
+}
+
+func clean(files int) func(*bench) figure {
+	return func(b *bench) figure {
+		p := newProject(b, files)
+		return compareAtLeast(5, func() time.Duration {
+			team, _ := p.spawn(4)
+			return command(p.Rig, "amux", "kw", team[0].Workspace, "--clean")()
+		}, "worktree remove", func() time.Duration {
+			dirs := p.addWorktrees(4)
+			return timed(func() { p.removeWorktrees(dirs) })
+		})
+	}
+}
+
+func integrate(files int) func(*bench) figure {
+	return func(b *bench) figure {
+		p := newProject(b, files)
+		team, _ := p.spawn(4)
+		dirs, onto := p.addWorktrees(4), p.In(p.addWorktree())
+		return compareAtLeast(5, func() time.Duration {
+			for _, a := range team {
+				p.Commit(a.Worktree, p.newName(), "work\n")
+			}
+			return command(p.Rig, "amux", "integrate", team[0].Workspace, team[0].Task)()
+		}, "merge --no-ff", func() time.Duration {
+			for _, dir := range dirs {
+				p.Commit(dir, p.newName(), "work\n")
+			}
+			return timed(func() {
+				for _, dir := range dirs {
+					onto.Git("merge", "--quiet", "--no-ff", "--no-edit", filepath.Base(dir))
+				}
+			})
+		})
+	}
+}
+
+func restore(agents int) func(*bench) figure {
+	return func(b *bench) figure {
+		p := newProject(b, 10)
+		team, _ := p.spawn(agents)
+		return compare(func() time.Duration {
+			pid, err := strconv.Atoi(p.Tmux("display", "-p", "#{pid}"))
+			must(p.Rig, err)
+			server := proc.Identify(pid)
+			p.Tmux("kill-server")
+			p.Eventually("the server is gone", func() bool { return !server.Alive() })
+			return p.untilRunning(agents, func() { p.Amux("restore", team[0].Workspace, team[0].Task) })
+		}, "split-window loop", func() time.Duration {
+			return p.splitLoop(agents, func() string { return p.Dir })
+		})
+	}
+}
+
+func init() {
+	add("spw, 2 agents, 10 files", 0, spawn(2, 10))
+	add("spw, 16 agents, 1,500 files", 0.75, spawn(16, 1500))
+	add("kw --clean, 4 agents, 10 files", 0, clean(10))
+	add("kw --clean, 4 agents, 1,500 files", 1.5, clean(1500))
+	add("integrate, 4 branches, 10 files", 0, integrate(10))
+	add("integrate, 4 branches, 1,500 files", 0, integrate(1500))
+	add("restore, 2 agents", 0, restore(2))
+	add("restore, 16 agents", 0, restore(16))
+}
