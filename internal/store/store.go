@@ -12,6 +12,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/mattn/go-sqlite3"
+
+	"amux/internal/lock"
 )
 
 // Querier is the database or one of its transactions.
@@ -33,7 +35,7 @@ type DB struct {
 func Open(ctx context.Context, path string) (*DB, error) {
 	file, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
-		file, err = create(path)
+		file, err = create(ctx, path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w; make its directory writable, or set XDG_STATE_HOME", err)
@@ -53,10 +55,20 @@ func Open(ctx context.Context, path string) (*DB, error) {
 }
 
 // create makes the file private before SQLite sees it; the WAL takes its mode.
-func create(path string) (os.FileInfo, error) {
+func create(ctx context.Context, path string) (os.FileInfo, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	release, err := lock.Dir(ctx, filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if file, err := os.Stat(path); err == nil {
+		return file, nil
+	}
+	// SQLite would trust the index of a removed store for as long as any process has that open.
+	_ = os.Remove(path + "-shm")
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return nil, err
