@@ -67,6 +67,9 @@ func Run(ctx context.Context, c Cmd) (string, error) {
 	case ctx.Err() != nil:
 		err = fmt.Errorf("%s: %w", c.Name, context.Cause(ctx))
 	case exited:
+		if !exit.Exited() {
+			stderr.WriteString(exit.String()) // the signal may be all there is to say
+		}
 		err = &ExitError{Name: c.Name, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	case errors.Is(err, exec.ErrNotFound):
 		err = notInstalled(c.Name)

@@ -1,0 +1,47 @@
+package proc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestRunReportsTheCause(t *testing.T) {
+	for script, want := range map[string]string{"echo why >&2; exit 3": "sh: why", "exit 3": "sh: exit status 3", "kill -9 $$": "sh: signal: killed"} {
+		out, err := Run(t.Context(), Cmd{Name: "sh", Args: []string{"-c", "echo out; " + script}})
+		if out != "out\n" || fmt.Sprint(err) != want {
+			t.Errorf("%s: got %q, %v", script, out, err)
+		}
+	}
+}
+
+func TestRunEndsDescendantsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cause, started := errors.New("too slow"), make(chan ID, 1)
+	from, to := io.Pipe()
+	go func() {
+		var pid int
+		_, _ = fmt.Fscanln(bufio.NewReader(from), &pid)
+		started <- Identify(pid)
+		cancel(cause)
+	}()
+	_, err := Run(ctx, Cmd{Name: "sh", Args: []string{"-c", "sleep 999 & echo $!; wait"}, Stdout: to})
+	if child := <-started; !errors.Is(err, cause) || child == "" || child.Alive() {
+		t.Errorf("got %v; child %q is alive: %v", err, child, child.Alive())
+	}
+}
+
+func TestShellUseOf(t *testing.T) {
+	for line, want := range map[string]ShellUse{
+		"": NotShell, "python -c x": NotShell, "sh script -c": NotShell, "/bin/sh -c x": Wrapper, "bash -o pipefail -lc x": Wrapper,
+		"-zsh": Interactive, "bash --norc -i": Interactive, "bash --rcfile x": Interactive, "sh -s x": Interactive,
+	} {
+		if got := ShellUseOf(strings.Fields(line)); got != want {
+			t.Errorf("%q: got %v, want %v", line, got, want)
+		}
+	}
+}
