@@ -1,0 +1,88 @@
+package tmuxctl
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") } // a seed on the command line still wins
+
+// open starts a private server with one grid.
+func open(t *testing.T, rows, cols int) (Server, []Pane) {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "ax") // short enough for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := Server(filepath.Join(dir, "socket"))
+	t.Cleanup(func() { _, _ = s.do(context.Background(), "kill-server"); _ = os.RemoveAll(dir) })
+	g := Grid{Workspace: "w", WorkspaceID: "w", Task: "t", TaskID: "t", Dir: dir, Rows: rows, Cols: cols, Config: filepath.Join(dir, "conf")}
+	for i := range rows * cols {
+		g.Cells = append(g.Cells, Cell{Argv: []string{"cat", "-"}, Name: fmt.Sprint(i), Buffer: "b", Content: "x"})
+	}
+	if err := os.WriteFile(g.Config, []byte(Config(filepath.Join(dir, "none"))), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	panes, err := s.Open(t.Context(), g)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s, panes
+}
+
+func TestGridsAreEvenAndInOrder(t *testing.T) {
+	for _, shape := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {2, 3}, {1, 61}, {61, 1}, {8, 8}} {
+		t.Run(fmt.Sprint(shape), func(t *testing.T) {
+			t.Parallel()
+			cols := shape[1]
+			s, panes := open(t, shape[0], cols)
+			var want string
+			for i, p := range panes {
+				want += fmt.Sprintf("%s %d %d,%d %dx%d\n", p.ID, i, i%cols*(paneWidth+1), i/cols*(paneHeight+1)+1, paneWidth, paneHeight)
+			}
+			got, err := s.do(t.Context(), "list-panes", "-a", "-F", "#D #{@amux_name} #{pane_left},#{pane_top} #{pane_width}x#{pane_height}")
+			if err != nil || got != want {
+				t.Errorf("%v; got\n%swant\n%s", err, got, want)
+			}
+		})
+	}
+}
+
+func TestQuotingRoundTrip(t *testing.T) {
+	t.Parallel()
+	s, panes := open(t, 1, 1)
+	piece := rapid.OneOf(
+		rapid.SampledFrom([]string{`"`, `'`, `\`, `\;`, ";", "$HOME", "${x}", "~", "#", "#{pid}", "#[", "##", "{", "}", "%if", "-x", " ", "\n", "\\\n", "\n#", "\r", "\xff", "\xc3", "x=1"}),
+		rapid.StringN(1, 3, -1),
+	)
+	rapid.Check(t, func(rt *rapid.T) {
+		text := strings.ReplaceAll(strings.Join(rapid.SliceOfN(piece, 1, 8).Draw(rt, "pieces"), ""), "\x00", "0")
+		var sc script
+		sc.add(command("set-buffer", "-b", "b", "--", text))
+		sc.add(when(panes[0].ID, "1", command("set-buffer", "-a", "-b", "b", "--", text)), command("show-buffer", "-b", "b"))
+		if got, err := s.run(t.Context(), &sc); err != nil || got != text+text {
+			rt.Fatalf("%q came back twice as %q: %v", text, got, err)
+		}
+	})
+}
+
+func TestLiteralSurvivesFormats(t *testing.T) {
+	t.Parallel()
+	s, _ := open(t, 1, 1)
+	texts := []string{"#", "##", "a#", "#{pid}", "#(true)", "#[fg=red]", "##[x]", "#S", "#,#}"}
+	var sc script
+	for _, text := range texts {
+		sc.add(command("display-message", "-p", "--", literal(text)))
+	}
+	if got, err := s.run(t.Context(), &sc); err != nil || !slices.Equal(strings.Fields(got), texts) {
+		t.Errorf("got %q: %v", got, err)
+	}
+}
