@@ -56,6 +56,14 @@ func (k Keeper) survey(ctx context.Context, workspace, task string) ([]agents.Ta
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(tasks) == 0 && len(panes) > 0 { // the store may be newer than the agents
+		if err := Adopt(ctx, k.Hub); err != nil {
+			return nil, nil, err
+		}
+		if tasks, err = agents.TasksOf(k.DB, k.Socket(), workspace); err != nil {
+			return nil, nil, err
+		}
+	}
 	for _, t := range tasks {
 		switch {
 		case task != "" && t.Name != task:

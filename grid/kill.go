@@ -83,11 +83,11 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 			trees = append(trees, tree{task: t, dir: worktree.Dir(t.Worktree)})
 		}
 	}
-	if req.Clean && !req.Force && len(result.Agents) > 0 {
+	if req.Clean && len(result.Agents) > 0 {
 		if err := inspect(ctx, trees); err != nil {
 			return Killed{}, fmt.Errorf("%w; nothing was ended", err)
 		}
-		if err := refusal(trees, "nothing was ended or removed"); err != nil {
+		if err := refusal(trees, req.Force, "nothing was ended or removed"); err != nil {
 			return Killed{}, err
 		}
 	}
@@ -136,6 +136,7 @@ func (k Keeper) stop(ctx context.Context, tasks []agents.Task, panes []tmuxctl.P
 		}
 	}
 	for i := range tasks {
+		_ = os.Remove(gate(k.Hub, tasks[i].ID))
 		if tasks[i].Worktree == "" {
 			if err := tasks[i].Move(k.DB, agents.Cleaned); err != nil {
 				return err
@@ -168,11 +169,12 @@ func inspect(ctx context.Context, trees []tree) error {
 	return group.Wait()
 }
 
-func refusal(trees []tree, outcome string) error {
+// refusal names the work that stops a clean. With force, that is only what cannot be saved.
+func refusal(trees []tree, force bool, outcome string) error {
 	var lines []string
 	hint := "commit it, or add --force to save it under refs/amux/saved/ first"
 	for _, t := range trees {
-		if !t.work.None() {
+		if !force && !t.work.None() || len(t.work.Nested) > 0 {
 			lines = append(lines, fmt.Sprintf("  %s: %s", t.dir, t.work))
 		}
 		if len(t.work.Nested) > 0 {
@@ -190,17 +192,17 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 	if err := inspect(ctx, trees); err != nil {
 		return err
 	}
-	for i, t := range trees {
-		if force && !t.work.None() && len(t.work.Nested) == 0 {
+	if err := refusal(trees, force, "the agents are ended and their worktrees kept"); err != nil {
+		return err
+	}
+	for _, t := range trees {
+		if !t.work.None() {
 			ref, err := t.dir.Save(ctx, t.task.String()+"/"+filepath.Base(string(t.dir)))
 			if err != nil {
 				return fmt.Errorf("%w; no worktree was removed", err)
 			}
-			result.Saved, trees[i].work = append(result.Saved, Saved{string(t.dir), ref}), worktree.Work{}
+			result.Saved = append(result.Saved, Saved{string(t.dir), ref})
 		}
-	}
-	if err := refusal(trees, "the agents are ended and their worktrees kept"); err != nil {
-		return err
 	}
 	for _, t := range tasks {
 		var paths []string

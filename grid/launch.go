@@ -22,6 +22,7 @@ import (
 // Launch is the first thing that runs in an agent's pane. Once the spawn is committed it
 // turns into the agent, so it returns only on failure. first claims the agent's first prompt.
 func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first func(events.Agent) (string, error)) error {
+	fmt.Println() // tmux scrolls a dead pane by one line, which would hide the only line of a short error
 	encoded, err := h.Tmux.TakeBuffer(ctx, envBuffer(agentID))
 	if err != nil {
 		return fmt.Errorf("this pane has had its launch; `amux restore` starts an agent again: %w", err)
@@ -34,7 +35,6 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 	if err != nil {
 		return err
 	}
-	_ = os.Remove(gate(h, taskID)) // one that arrives late has made the file again
 	release()
 
 	a, err := events.ByID(h.DB, agentID)

@@ -16,21 +16,19 @@ import (
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/paths"
-	"amux/internal/proc"
-	"amux/internal/store"
 	"amux/internal/text"
 	"amux/tmuxctl"
 )
 
 // closeGate holds back the task's launchers until the returned function is called, or this process dies.
-func (k Keeper) closeGate(ctx context.Context, t agents.Task) (func(), error) {
+func (k Keeper) closeGate(ctx context.Context, t agents.Task) (lock.Release, error) {
 	if err := Link(k.Run(), true); err != nil {
 		return nil, err
 	}
-	release, err := lock.Exclusive(ctx, gate(k.Hub, t.ID))
-	return func() { _ = os.Remove(gate(k.Hub, t.ID)); release() }, err
+	return lock.Exclusive(ctx, gate(k.Hub, t.ID))
 }
 
+// gate is removed only when its task ends: a launcher that found a new file would not wait.
 func gate(h events.Hub, taskID string) string { return h.Run().Lock("gate." + taskID) }
 
 // Link points the socket's amux, which agents and hooks run, at this binary.
@@ -81,12 +79,6 @@ func (k Keeper) openWindow(ctx context.Context, t agents.Task, team []agents.Age
 	return panes, nil
 }
 
-// record is kept on each pane, so that a running agent can join a new store.
-type record struct {
-	Task  agents.Task
-	Agent agents.Agent
-}
-
 func (k Keeper) cell(t agents.Task, a agents.Agent, env []string) tmuxctl.Cell {
 	data, _ := json.Marshal(record{t, a}) // plain fields always encode
 	return tmuxctl.Cell{
@@ -114,40 +106,4 @@ func (k Keeper) closePanes(ctx context.Context, team []agents.Agent, panes []tmu
 		buffers = append(buffers, envBuffer(a.ID))
 	}
 	return k.Tmux.Close(ctx, ids, buffers)
-}
-
-// Adopt enters the agents that run on the server and are missing from the store, as after a damaged one was moved aside.
-func Adopt(ctx context.Context, h events.Hub) error {
-	records, err := h.Tmux.Records(ctx)
-	if err != nil || len(records) == 0 {
-		return err
-	}
-	return h.DB.Tx(func(tx store.Querier) error {
-		for _, pane := range records {
-			var r record
-			if data, err := base64.StdEncoding.DecodeString(pane.Data); err != nil || json.Unmarshal(data, &r) != nil {
-				continue // a person has overwritten the option
-			}
-			if err := r.adopt(tx, pane); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (r record) adopt(tx store.Querier, pane tmuxctl.Record) error {
-	known, err := events.ByID(tx, r.Agent.ID)
-	if err != nil || known != nil {
-		return err
-	}
-	// A launcher still at its gate belongs to a spawn that may yet be undone.
-	if argv := proc.Args(pane.PID); len(argv) == 0 || slices.Contains(argv, r.Agent.ID) {
-		return nil
-	}
-	r.Task.Phase, r.Task.Server, r.Agent.TaskID = agents.Live, proc.Identify(pane.ServerPID), r.Task.ID
-	if err := r.Task.Save(tx); err != nil {
-		return err
-	}
-	return seat(tx, events.Agent{Agent: r.Agent}, tmuxctl.Pane{ID: pane.Pane, PID: pane.PID}, "joined a new store")
 }

@@ -2,11 +2,8 @@ package grid
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"amux/agents"
 	"amux/internal/lock"
@@ -16,8 +13,7 @@ import (
 
 // reserve picks the task's branches, paths and names and stores them, before any of them exists.
 func (k Keeper) reserve(ctx context.Context, t *agents.Task, s Spawn) ([]agents.Agent, error) {
-	// Sockets share the names and the worktree directory.
-	release, err := lock.Exclusive(ctx, filepath.Join(string(k.State), "run", "names.lock"))
+	release, err := k.lockNames(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,71 +59,7 @@ func (k Keeper) reserve(ctx context.Context, t *agents.Task, s Spawn) ([]agents.
 	})
 }
 
-// place finds the task a directory and a branch prefix that are its own: TASK, or TASK+2 and so on
-// where another socket, repository or store has that one.
-func (k Keeper) place(ctx context.Context, t *agents.Task, branches map[string]worktree.Tip) error {
-	root := k.State.Worktrees(t.Workspace)
-	if err := os.MkdirAll(filepath.Dir(root), 0o700); err != nil {
-		return err
-	}
-	parent, err := filepath.EvalSymlinks(filepath.Dir(root)) // git records real paths
-	if err != nil {
-		return err
-	}
-	others, err := agents.TasksNamed(k.DB, t.Workspace)
-	if err != nil {
-		return err
-	}
-	for n, slot := 2, t.Name; ; n, slot = n+1, fmt.Sprintf("%s+%d", t.Name, n) {
-		t.Branch, t.Worktree = path.Join("amux", t.Workspace, slot, "integration"), filepath.Join(parent, t.Workspace, slot, "_integration")
-		mine := func(o agents.Task) bool { return o.Socket == t.Socket && o.Repo == t.Repo }
-		if slices.ContainsFunc(others, func(o agents.Task) bool {
-			return !mine(o) && o.Phase != agents.Cleaned && (filepath.Dir(o.Worktree) == filepath.Dir(t.Worktree) || o.Repo == t.Repo && o.Branch == t.Branch)
-		}) {
-			continue
-		}
-		known := slices.ContainsFunc(others, func(o agents.Task) bool { return mine(o) && o.Worktree == t.Worktree && o.Phase != agents.Cleaned })
-		exists := worktree.Dir(t.Worktree).Exists()
-		if branches[t.Branch].Commit == "" {
-			if exists {
-				continue
-			}
-			return nil
-		}
-		where, err := worktree.Repo(t.Repo).CheckedOut(ctx)
-		if err != nil {
-			return err
-		}
-		if at := where[t.Branch]; exists && !known || at != "" && at != t.Worktree {
-			continue
-		}
-		return k.setAside(ctx, *t, others, branches)
-	}
-}
-
-// setAside frees the integration branch and worktree that an earlier task of the same name left, so that t starts afresh.
-func (k Keeper) setAside(ctx context.Context, t agents.Task, earlier []agents.Task, branches map[string]worktree.Tip) error {
-	suffix := "-1"
-	for n := 2; branches[t.Branch+suffix].Commit != "" || worktree.Dir(t.Worktree+suffix).Exists(); n++ {
-		suffix = fmt.Sprintf("-%d", n)
-	}
-	// Recorded first: if the move is interrupted, the next try picks the same suffix and finishes it.
-	for _, old := range earlier {
-		if old.Repo == t.Repo && old.Branch == t.Branch {
-			old.Branch, old.Worktree = old.Branch+suffix, old.Worktree+suffix
-			if err := old.Save(k.DB); err != nil {
-				return err
-			}
-		}
-	}
-	err := worktree.Repo(t.Repo).SetAside(ctx, t.Branch, t.Branch+suffix, worktree.Dir(t.Worktree), worktree.Dir(t.Worktree+suffix))
-	if err != nil {
-		return fmt.Errorf("set the earlier %s aside: %w; pick another task name", t, err)
-	}
-	kept := fmt.Sprintf("%s starts afresh; its earlier work is kept on %s and the agents' branches beside it", t, t.Branch+suffix)
-	if dir := worktree.Dir(filepath.Dir(t.Worktree)); dir.Exists() {
-		kept += ", and in the worktrees under " + string(dir)
-	}
-	k.Say(kept)
-	return nil
+// lockNames guards the names and the worktree directory, which all sockets share.
+func (k Keeper) lockNames(ctx context.Context) (lock.Release, error) {
+	return lock.Exclusive(ctx, filepath.Join(string(k.State), "run", "names.lock"))
 }

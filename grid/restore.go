@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -52,14 +53,15 @@ func (k Keeper) Restore(ctx context.Context, req Restore) ([]Restored, error) {
 		return nil, NotFound(req.Workspace, req.Task)
 	}
 	results := []Restored{}
+	var failures []error // one task that cannot come back must not keep the others down
 	for _, t := range tasks {
 		restored, err := k.restoreTask(ctx, t, req)
 		if err != nil {
-			return results, fmt.Errorf("restore %s: %w", t, err)
+			failures = append(failures, fmt.Errorf("restore %s: %w", t, err))
 		}
 		results = append(results, restored...)
 	}
-	return results, nil
+	return results, errors.Join(failures...)
 }
 
 func (k Keeper) restoreTask(ctx context.Context, t agents.Task, req Restore) ([]Restored, error) {
@@ -121,7 +123,7 @@ func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, 
 			}
 		}
 		if a.Worktree != "" {
-			if err := Reopen(ctx, *t, a.Branch, a.Worktree); err != nil {
+			if err := worktree.Repo(t.Repo).Reopen(ctx, a.Branch, a.Worktree); err != nil {
 				return err
 			}
 		}
@@ -183,27 +185,4 @@ func (k Keeper) reseat(ctx context.Context, t agents.Task, team []events.Agent, 
 		return nil, err
 	}
 	return k.openWindow(ctx, t, members, session)
-}
-
-// Reopen checks a task's branch out again if its worktree is gone.
-func Reopen(ctx context.Context, t agents.Task, branch, path string) error {
-	if worktree.Dir(path).Exists() {
-		return nil
-	}
-	repo := worktree.Repo(t.Repo)
-	tips, err := repo.Branches(ctx, branch)
-	if err != nil {
-		return err
-	}
-	if tips[branch].Commit == "" {
-		return fmt.Errorf("the worktree %s and its branch %s are both gone; start a new task with `amux spg`", path, branch)
-	}
-	if err := repo.Remove(ctx, []string{path}); err != nil {
-		return err
-	}
-	err = repo.Create(ctx, worktree.Dir(t.Dir), []worktree.New{{Path: path, Branch: branch, Commit: tips[branch].Commit, Exists: true}})
-	if err != nil {
-		_ = repo.Remove(context.WithoutCancel(ctx), []string{path})
-	}
-	return err
 }

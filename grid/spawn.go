@@ -203,6 +203,7 @@ func (k Keeper) undo(ctx context.Context, t agents.Task) error {
 		}
 		removeEmptyParents(t)
 	}
+	_ = os.Remove(gate(k.Hub, t.ID))
 	return k.DB.Tx(t.Forget)
 }
 

@@ -99,7 +99,7 @@ func (in Integrator) merge(ctx context.Context, m *Merge) (head string, err erro
 	limited, cancel := context.WithTimeoutCause(ctx, mergeLimit,
 		fmt.Errorf("the merge took over %v; a merge hook or the commit signer may be waiting for input", mergeLimit))
 	defer cancel()
-	head, err = dir.Merge(limited, m.Tip, fmt.Sprintf("Merge branch '%s'", m.Branch))
+	head, err = dir.Merge(limited, m.Tip, fmt.Sprintf("Merge branch '%s'", m.Branch), in.savedAs())
 	if m.Status = Merged; err != nil {
 		head, m.Status, m.Reason = m.Onto, Failed, err.Error()
 	}
@@ -108,6 +108,8 @@ func (in Integrator) merge(ctx context.Context, m *Merge) (head string, err erro
 	}
 	return head, errors.Join(in.conclude(*m), context.Cause(ctx))
 }
+
+func (in Integrator) savedAs() string { return in.Task.String() + "/integration" }
 
 func (in Integrator) conclude(m Merge) error {
 	return in.DB.Tx(func(tx store.Querier) error { return errors.Join(m.save(tx), in.Record(tx, m)) })
@@ -129,7 +131,7 @@ func (in Integrator) repair(ctx context.Context) error {
 	}
 	if len(status.Changed) > 0 {
 		// A person may have worked there since.
-		ref, err := dir.Save(ctx, in.Task.String()+"/integration")
+		ref, err := dir.Save(ctx, in.savedAs())
 		if err != nil {
 			return err
 		}

@@ -39,6 +39,11 @@ type Where struct{ Workspace, Task string }
 // List returns the agents of running and restorable tasks.
 var List = Op[Where, []events.Agent]{"list", func(ctx context.Context, s *Session, req Where) ([]events.Agent, error) {
 	all, err := s.current(ctx)
+	if err == nil && len(all) == 0 { // the store may be newer than the agents
+		if err = grid.Adopt(ctx, s.Hub); err == nil {
+			all, err = s.current(ctx)
+		}
+	}
 	all = slices.DeleteFunc(all, func(a events.Agent) bool { return req.Workspace != "" && a.Workspace != req.Workspace })
 	if err == nil && len(all) == 0 && req.Workspace != "" {
 		return nil, grid.NotFound(req.Workspace, "")

@@ -47,12 +47,7 @@ func integrate(ctx context.Context, s *Session, req IntegrateRequest) (res Integ
 	if err != nil {
 		return res, err
 	}
-	if t.Phase == agents.Cleaned {
-		if err := t.Move(s.DB, agents.Ended); err != nil { // it gets a worktree again
-			return res, err
-		}
-	}
-	if err := grid.Reopen(ctx, t, t.Branch, t.Worktree); err != nil {
+	if err := s.keeper().Reopen(ctx, &t); err != nil {
 		return res, err
 	}
 	res = IntegrateResult{Branch: t.Branch, Worktree: t.Worktree}

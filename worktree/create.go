@@ -15,7 +15,7 @@ import (
 type New struct {
 	Path, Branch string
 	Commit       string // where the branch starts, or stands if it exists
-	Exists       bool   // check the branch out instead of creating it
+	exists       bool   // check the branch out instead of creating it
 }
 
 // register serialises changes to the list of worktrees, across processes: git reads that
@@ -32,6 +32,10 @@ func (r Repo) register(ctx context.Context, change func() error) error {
 // Create does what `git worktree add` in from would do for each tree, but fills them in parallel.
 // After an error the caller removes them.
 func (r Repo) Create(ctx context.Context, from Dir, trees []New) error {
+	return r.create(ctx, from.git, trees)
+}
+
+func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (string, error), trees []New) error {
 	group, ctx := errgroup.WithContext(ctx)
 	registered := make(chan New, len(trees))
 	group.Go(func() error {
@@ -39,10 +43,10 @@ func (r Repo) Create(ctx context.Context, from Dir, trees []New) error {
 		return r.register(ctx, func() error {
 			for _, tree := range trees {
 				args := []string{"--no-track", "-b", tree.Branch, tree.Path, tree.Commit}
-				if tree.Exists {
+				if tree.exists {
 					args = []string{tree.Path, tree.Branch}
 				}
-				if _, err := from.git(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...); err != nil {
+				if _, err := git(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...); err != nil {
 					return fmt.Errorf("create worktree %s: %w", tree.Path, err)
 				}
 				registered <- tree
@@ -79,14 +83,15 @@ func (tree New) fill(ctx context.Context) error {
 // SetAside renames a branch and moves its worktree, if it has one, to free both names.
 func (r Repo) SetAside(ctx context.Context, branch, newBranch string, dir, newDir Dir) error {
 	return r.register(ctx, func() error {
+		var err error
 		if dir.Exists() {
-			if _, err := r.git(ctx, "worktree", "move", string(dir), string(newDir)); err != nil {
-				return err
-			}
-		} else if err := r.unregister([]string{string(dir)}); err != nil {
-			return err
+			_, err = r.git(ctx, "worktree", "move", string(dir), string(newDir))
+		} else if dir != "" {
+			err = r.unregister([]string{string(dir)})
 		}
-		_, err := r.git(ctx, "branch", "--move", branch, newBranch)
+		if err == nil {
+			_, err = r.git(ctx, "branch", "--move", branch, newBranch)
+		}
 		return err
 	})
 }

@@ -19,8 +19,8 @@ type ConflictError struct{ Files []string }
 func (e *ConflictError) Error() string { return "conflict in " + text.List(e.Files) }
 
 // Merge makes a merge commit and returns it. The repository's hooks and signer run as usual.
-// If it fails, or ctx ends first, the worktree is put back as it was.
-func (d Dir) Merge(ctx context.Context, commit, message string) (string, error) {
+// If it fails, or ctx ends first, the worktree is put back as it was; name is for Save, should that need it.
+func (d Dir) Merge(ctx context.Context, commit, message, name string) (string, error) {
 	out, err := d.git(ctx, "merge", "--no-ff", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat", "-m", message, commit)
 	ctx = context.WithoutCancel(ctx)
 	if err == nil {
@@ -33,14 +33,27 @@ func (d Dir) Merge(ctx context.Context, commit, message string) (string, error) 
 	if lookErr != nil {
 		return "", errors.Join(err, lookErr)
 	}
+	if missing, aheadErr := d.Ahead(ctx, status.Head, commit); aheadErr == nil && missing == 0 {
+		// git was stopped after it had committed, as in a post-merge hook, where MERGE_HEAD is still there.
+		_, err = d.git(ctx, "merge", "--quit")
+		return status.Head, err
+	}
 	if len(status.Unmerged) > 0 {
 		err = &ConflictError{status.Unmerged}
 	}
 	// This is merge --abort, which also works when git was stopped before it wrote MERGE_HEAD.
-	if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr != nil {
+	if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr == nil {
+		return "", err
+	}
+	// It refuses once a merged file has been edited, as by a hook that formats.
+	ref, abortErr := d.Save(ctx, name)
+	if abortErr == nil {
+		_, abortErr = d.git(ctx, "reset", "--quiet", "--hard")
+	}
+	if abortErr != nil {
 		return "", fmt.Errorf("%v; then abort the merge in %s: %w", err, d, abortErr)
 	}
-	return "", err
+	return "", fmt.Errorf("%w; edits made during the merge are saved at %s", err, ref)
 }
 
 // Merging reports whether a merge is waiting to be concluded in the worktree.

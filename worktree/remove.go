@@ -28,6 +28,7 @@ func (r Repo) Remove(ctx context.Context, paths []string) error {
 		if err := os.Rename(path, path+trash); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("remove worktree: %w", err)
 		}
+		_ = os.Remove(path + unfinished)
 	}
 	var group errgroup.Group
 	for _, path := range paths {

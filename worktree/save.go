@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"amux/internal/proc"
 )
@@ -27,6 +26,10 @@ func (d Dir) Save(ctx context.Context, name string) (string, error) {
 		return out
 	}
 
+	// With HEAD's date the same work is the same commit, so a command repeated after a kill saves no second copy.
+	date := run("log", "-1", "--no-show-signature", "--format=%cI", "HEAD", "--")
+	env = append(env, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
+
 	// What is staged may differ from both HEAD and the files. An index in conflict has no tree.
 	start, parents := "HEAD", []string{"-p", "HEAD"}
 	if staged, unmerged := d.git(ctx, "write-tree"); unmerged == nil && staged != run("rev-parse", "HEAD^{tree}") {
@@ -37,7 +40,7 @@ func (d Dir) Save(ctx context.Context, name string) (string, error) {
 	run("read-tree", start)
 	run("add", "--all", "--sparse")
 	commit := run(append([]string{"commit-tree", "--no-gpg-sign", "-m", "Uncommitted work of " + name, run("write-tree")}, parents...)...)
-	ref := fmt.Sprintf("refs/amux/saved/%s/%s-%.7s", name, time.Now().UTC().Format("20060102T150405"), commit)
+	ref := fmt.Sprintf("refs/amux/saved/%s/%.12s", name, commit)
 	if run("update-ref", ref, commit); err != nil {
 		return "", fmt.Errorf("save the work in %s: %w", d, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"amux/internal/text"
@@ -77,7 +78,7 @@ func (w Work) String() string {
 
 // Work finds what removing the worktree would lose.
 func (d Dir) Work(ctx context.Context) (Work, error) {
-	if !d.Exists() {
+	if !d.whole() {
 		return Work{}, nil
 	}
 	status, err := d.Status(ctx)
@@ -86,9 +87,10 @@ func (d Dir) Work(ctx context.Context) (Work, error) {
 	}
 	var w Work
 	for _, path := range status.Changed {
-		if Dir(filepath.Join(string(d), path, ".git")).isRepository() {
+		switch inner := Dir(filepath.Join(string(d), path)); {
+		case inner.isRepository() && inner.unpushed(ctx):
 			w.Nested = append(w.Nested, path)
-		} else {
+		case !inner.isRepository() || slices.Contains(status.Edited, path): // a mere clone is no work
 			w.Files = append(w.Files, path)
 		}
 	}
@@ -101,8 +103,15 @@ func (d Dir) Work(ctx context.Context) (Work, error) {
 }
 
 func (d Dir) isRepository() bool {
-	_, err := os.Lstat(string(d))
+	_, err := os.Lstat(filepath.Join(string(d), ".git"))
 	return err == nil
+}
+
+// unpushed reports whether a nested repository may hold something that its remotes lack.
+func (d Dir) unpushed(ctx context.Context) bool {
+	status, err := d.Status(ctx)
+	commits, countErr := d.count(ctx, "HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
+	return err != nil || countErr != nil || len(status.Changed)+commits > 0
 }
 
 // overlooked adds what git status leaves out: edits to files marked assume-unchanged or
@@ -120,8 +129,8 @@ func (d Dir) overlooked(ctx context.Context, w *Work) error {
 		f, full := strings.Fields(meta), filepath.Join(string(d), path)
 		switch info, err := os.Lstat(full); {
 		case err != nil || len(f) < 3:
-		case f[1] == "160000" && Dir(filepath.Join(full, ".git")).isRepository():
-			if n, err := Dir(full).count(ctx, "--all", "--not", "--remotes", "--tags"); err != nil || n > 0 {
+		case f[1] == "160000" && Dir(full).isRepository():
+			if !slices.Contains(w.Nested, path) && Dir(full).unpushed(ctx) {
 				w.Nested = append(w.Nested, path)
 			}
 		case info.Mode().IsRegular() && f[0] != "M":
