@@ -28,7 +28,7 @@ const (
 // isHook reports whether a command line is `event emit`, even one too broken to parse.
 func isHook(target *cobra.Command, args []string) bool {
 	i := slices.Index(args, "emit")
-	return target != nil && (target.Name() == "emit" || !target.HasParent() && i > 0 && args[i-1] == "event")
+	return target != nil && (target.Name() == "emit" || target.HasSubCommands() && i > 0 && slices.Contains(args[:i], "event"))
 }
 
 func (a *app) emit() *cobra.Command {
@@ -47,7 +47,7 @@ It prints no text, always exits 0, and does nothing outside amux.`,
 			if len(args) > 0 {
 				req.Kind = agents.Kind(args[0])
 			}
-			if !slices.Contains(kinds, req.Kind) || req.Pane == "" && !ops.Inside() {
+			if !slices.Contains(kinds, req.Kind) || !ops.MayEmit(req.Pane) {
 				return nil
 			}
 			req.Payload = readPayload(req.Kind != "")

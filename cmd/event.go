@@ -73,7 +73,11 @@ Exit 0; 1 on timeout; 2 if it is dead; 3 if you are an agent and it is waiting f
 		Example: "  amux send brave-hawk \"Run the tests\" && amux event wait brave-hawk",
 		Args:    named(1, 1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			res, err := ops.Wait.Call(ctx, &a.Client, ops.WaitRequest{Agent: args[0], Timeout: time.Duration(timeout)})
+			req := ops.WaitRequest{Agent: args[0]}
+			if timeout > 0 {
+				req.Deadline = time.Now().Add(time.Duration(timeout))
+			}
+			res, err := ops.Wait.Call(ctx, &a.Client, req)
 			if err != nil {
 				return err
 			}

@@ -2,14 +2,12 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"amux/internal/channel"
 	"amux/internal/text"
 	"amux/messages"
 	"amux/ops"
@@ -60,12 +58,9 @@ Ctrl-C withdraws the message if nothing was typed.`,
 	return c
 }
 
-// await waits through a restart of the controller, and withdraws the message on Ctrl-C.
+// await waits for the outcome, and withdraws the message on Ctrl-C.
 func (a *app) await(ctx context.Context, req ops.AwaitRequest) (messages.Message, error) {
 	m, err := ops.Await.Call(ctx, &a.Client, req)
-	for errors.Is(err, channel.ErrCut) {
-		m, err = ops.Await.Call(ctx, &a.Client, req)
-	}
 	if err == nil || ctx.Err() == nil {
 		return m, err
 	}

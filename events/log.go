@@ -52,3 +52,9 @@ func Newest(q store.Querier) (id int64, err error) {
 	err = q.Get(&id, `SELECT coalesce(max(id), 0) FROM events`)
 	return id, err
 }
+
+// SpawnedSince reports whether an agent has started again since a time.
+func SpawnedSince(q store.Querier, agentID string, t store.Time) (spawned bool, err error) {
+	err = q.Get(&spawned, `SELECT EXISTS (SELECT 1 FROM events WHERE agent_id = ? AND kind = 'spawn' AND ts > ?)`, agentID, t)
+	return spawned, err
+}

@@ -74,7 +74,7 @@ func (c courier) step(ctx context.Context, m Message) (bool, error) {
 	case a.Ending != "" && !a.Restorable:
 		return true, Discard(ctx, c.Hub, a.Agent, Obstacle(a))
 	case m.Stage == sending:
-		return true, c.resume(ctx, m)
+		return c.resume(ctx, m)
 	case m.Stage == sent:
 		return c.expectProof(ctx, m)
 	case a.State == agents.Dead || !a.Running():
@@ -161,24 +161,31 @@ func (c courier) post(ctx context.Context, m Message) (bool, error) {
 }
 
 // resume settles a claim whose controller was killed. A pane's mark says for certain whether the text went in.
-func (c courier) resume(ctx context.Context, m Message) error {
-	if m.Route == Typed && c.agent.Running() {
-		panes, err := c.Tmux.Look(ctx, c.agent.Pane)
-		if err != nil {
-			return err
-		}
-		if pane, ok := panes[c.agent.Pane]; ok && pane.Typed != m.Receipt {
-			fence := agents.NewID()
-			mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: fence})
-			if err != nil {
-				return err
-			}
-			if mark == fence {
-				return m.unsend(c.DB, "")
-			}
+func (c courier) resume(ctx context.Context, m Message) (bool, error) {
+	// A restored agent has a new pane, whose mark says nothing of the old one.
+	restored, err := events.SpawnedSince(c.DB, c.agent.ID, m.Sent)
+	if err != nil {
+		return false, err
+	}
+	if m.Route != Typed || restored {
+		return true, m.markSent(c.DB)
+	}
+	panes, err := c.Tmux.Look(ctx, c.agent.Pane)
+	if err != nil {
+		return false, err
+	}
+	pane, ok := panes[c.agent.Pane]
+	if !ok || pane.PID != c.agent.Process.PID() || pane.Typed == m.Receipt {
+		return true, m.markSent(c.DB)
+	}
+	if !pane.Dead {
+		// The killed call may still be on its way. Any new mark stops it, even another successor's.
+		mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: agents.NewID()})
+		if err != nil || mark == pane.Typed || mark == m.Receipt {
+			return false, err
 		}
 	}
-	return m.markSent(c.DB)
+	return true, m.unsend(c.DB, "")
 }
 
 // expectProof holds the queue while the agent may still report the message.

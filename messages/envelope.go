@@ -14,7 +14,9 @@ import (
 // Compiled on first use: every hook starts this program.
 var (
 	lookalike = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a\p{Cf}*m\p{Cf}*u\p{Cf}*x\b)`)
+		// The word must stand alone: git commit prints [amux/shop/task0/NAME 1a2b3c4], and that is no envelope.
+		const unseen = `[\p{Cf}\p{Mn}]*`
+		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a` + unseen + `m` + unseen + `u` + unseen + `x[^\pL\pN/._\[［\]-])`)
 	})
 	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted [^\]]*\]$`) })
 )

@@ -74,10 +74,10 @@ func tail(ctx context.Context, s *Session, req TailRequest) (res TailResult, err
 	}
 }
 
-// WaitRequest names an agent to wait for. A zero timeout waits for ever.
+// WaitRequest names an agent to wait for. A zero deadline waits for ever.
 type WaitRequest struct {
-	Agent   string
-	Timeout time.Duration
+	Agent    string
+	Deadline time.Time
 }
 
 // WaitResult is the agent when the wait ended.
@@ -95,6 +95,10 @@ func wait(ctx context.Context, s *Session, req WaitRequest) (res WaitResult, err
 	if res.Agent, err = s.find(ctx, req.Agent); err != nil {
 		return res, err
 	}
+	log := events.Filter{AgentID: res.ID, Newest: -1}
+	if log.After, err = events.Newest(s.DB); err != nil {
+		return res, err
+	}
 	rings, err := s.Bells().Listen(res.ID)
 	if err != nil {
 		return res, err
@@ -106,13 +110,25 @@ func wait(ctx context.Context, s *Session, req WaitRequest) (res WaitResult, err
 	}
 	defer unblock()
 	s.ensureController(ctx, res.Server)
-	for start := time.Now(); ; {
-		if res.Agent, err = s.Fresh(ctx, res.ID); err != nil || res.State != agents.Busy && res.State != agents.Starting {
+	settled := func(state agents.State) bool { return state != agents.Busy && state != agents.Starting }
+	for {
+		if res.Agent, err = s.Fresh(ctx, res.ID); err != nil || settled(res.State) {
 			return res, err
 		}
+		// With a message queued, an agent is idle for too short a time to be seen.
+		news, err := events.Tail(s.DB, log)
+		if err != nil {
+			return res, err
+		}
+		for _, e := range news {
+			if log.After = e.ID; settled(e.State) {
+				res.State, res.Detail, res.Since, res.LastEvent = e.State, e.Detail, e.Time, e.Kind
+				return res, nil
+			}
+		}
 		pause := recheck
-		if req.Timeout > 0 {
-			pause = min(pause, req.Timeout-time.Since(start))
+		if !req.Deadline.IsZero() {
+			pause = min(pause, time.Until(req.Deadline))
 		}
 		if res.TimedOut, res.Deadlock = pause <= 0, s.awaitedBy(res.ID); res.TimedOut || res.Deadlock {
 			return res, nil

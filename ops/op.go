@@ -4,8 +4,10 @@ package ops
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"amux/events"
 	"amux/internal/channel"
@@ -37,7 +39,11 @@ func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (res Res, e
 		if err != nil {
 			return res, err
 		}
-		result, err := channel.Call(ctx, dir, channel.Request{Op: op.name, Args: args}, c.Say)
+		request := channel.Request{Op: op.name, Args: args}
+		result, err := channel.Call(ctx, dir, request, c.Say)
+		for errors.Is(err, channel.ErrCut) && slices.ContainsFunc(repeatable(), func(o servable) bool { return o.is(op.name) }) {
+			result, err = channel.Call(ctx, dir, request, c.Say)
+		}
 		if err == nil {
 			err = json.Unmarshal(result, &res)
 		}
@@ -78,9 +84,14 @@ func (op Op[Req, Res]) serve(ctx context.Context, s *Session, args json.RawMessa
 	return op.local(ctx, s, req)
 }
 
+// repeatable lists the operations that only read or wait, and so go on through a restart of the controller.
+func repeatable() []servable {
+	return []servable{Context, Notes, Await, Messages, State, Tail, Wait, List}
+}
+
 // Serve answers the requests that come through one agent's channel. Only coordination is on offer.
 func Serve(h events.Hub, agentID string) channel.Handler {
-	offered := []servable{Context, Note, Notes, Send, Await, Cancel, Messages, Emit, State, Tail, Wait, List, Integrate, Spawn}
+	offered := append(repeatable(), Note, Send, Cancel, Emit, Integrate, Spawn)
 	return func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
 		a, err := h.Fresh(ctx, agentID)
 		if err != nil {

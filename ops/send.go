@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"amux/agents"
+	"amux/events"
+	"amux/internal/store"
 	"amux/messages"
 )
 
@@ -43,10 +45,18 @@ func send(ctx context.Context, s *Session, req SendRequest) (m messages.Message,
 	if m.Unverified = req.Unverified; req.Timeout > 0 {
 		m.Deadline = m.Time.Add(req.Timeout)
 	}
-	if to.State == agents.Dead {
-		m.Refuse(messages.Obstacle(to) + "; nothing was typed")
-	}
-	if err := m.Store(s.DB); err != nil {
+	// Read again under the lock: nobody would serve a message stored after its receiver's queue was discarded.
+	err = s.DB.Tx(func(tx store.Querier) error {
+		now, err := events.ByID(tx, to.ID)
+		if err != nil {
+			return err
+		}
+		if now != nil && now.State == agents.Dead {
+			m.Refuse(messages.Obstacle(*now) + "; nothing was typed")
+		}
+		return m.Store(tx)
+	})
+	if err != nil {
 		return m, err
 	}
 	s.Wake(to.ID)

@@ -54,10 +54,15 @@ func ownServer(state paths.State) tmuxctl.Server {
 	return ""
 }
 
-// Inside reports whether this process runs in a pane of an amux server.
-func Inside() bool {
+// MayEmit reports whether an event could be an agent's: this process runs in a pane of an amux server,
+// or it names a pane and there is a store. It creates nothing.
+func MayEmit(pane string) bool {
 	state, err := paths.FindState()
-	return err == nil && ownServer(state) != "" || os.Getenv(agents.IDVariable) != ""
+	if os.Getenv(agents.IDVariable) != "" || err == nil && ownServer(state) != "" {
+		return true
+	}
+	_, missing := os.Stat(state.Store())
+	return pane != "" && err == nil && missing == nil
 }
 
 func open(ctx context.Context, socketName string, say func(string)) (*Session, error) {

@@ -121,7 +121,7 @@ func (b Board) visit(ring bool, wanted func(topic string) bool) (live []string) 
 
 // Touch fails unless the bell at path has a listener, and rings it if asked to.
 func Touch(path string, ring bool) error {
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}

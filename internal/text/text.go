@@ -42,7 +42,7 @@ func Show(s string) string {
 func Line(s string, limit int) string {
 	var out strings.Builder
 	for word := range strings.FieldsSeq(s) {
-		if out.Len() > limit*utf8.UTFMax {
+		if out.Len() > (limit+1)*utf8.UTFMax {
 			break
 		}
 		out.WriteString(" " + Show(word[:min(len(word), (limit+1)*utf8.UTFMax)]))
