@@ -28,6 +28,9 @@ var (
 	truncate = flag.Int("truncate", 0, "take only this many bytes of each prompt")
 	late     = flag.Duration("late", 0, "report each prompt this late")
 	bare     = flag.Bool("bare", false, "report no prompt text")
+	gate     = flag.String("gate", "", "report no prompt until this file exists")
+	remote   = flag.Bool("remote", false, "also run the commands that rig.Start hands over")
+	as       = flag.String("as", "", "draw this provider's input box, and take the arguments as its own")
 )
 
 const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
@@ -37,8 +40,15 @@ func main() {
 	if _, err := term.MakeRaw(0); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Print("\x1b[?2004h> ")
-	emit("stop", nil)
+	if *remote {
+		go obey()
+	}
+	fmt.Print("\x1b[?2004h")
+	if args := flag.Args(); len(args) > 1 && args[len(args)-2] == "--" {
+		turn(args[len(args)-1])
+	} else {
+		ready()
+	}
 
 	var box []byte
 	pasting := false
@@ -80,16 +90,49 @@ func turn(prompt string) {
 		log.Fatal("cannot log the prompt: ", err)
 	}
 	time.Sleep(*late)
+	for _, err := os.Stat(*gate); *gate != "" && err != nil; _, err = os.Stat(*gate) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if *as != "" {
+		fmt.Print("\x1b[2J\x1b]2;Working\a")
+	}
 	if *bare {
 		emit("busy", nil)
 	} else {
 		emit("busy", fmt.Appendf(nil, `{"prompt":%s}`, quoted))
 	}
 	if _, command, ok := strings.Cut(prompt, "SH: "); ok {
-		_, _ = proc.Run(context.Background(), proc.Cmd{Name: "sh", Args: []string{"-c", command}, Stdout: os.Stdout, Stderr: os.Stdout})
+		shell(command)
 	}
-	fmt.Printf("%.70s\r\n> ", quoted)
+	fmt.Printf("%.70s\r\n", quoted)
+	ready()
+}
+
+func ready() {
+	if *as == "" {
+		fmt.Print("> ")
+	} else {
+		const rule = "────────"
+		prompt := map[string]string{"claude": "❯\u00a0", "codex": "› "}[*as]
+		fmt.Print("\x1b[2J\x1b[H", rule, "\r\n", prompt, "\r\n", rule, "\x1b[2;3H\x1b]2;Ready\a")
+	}
 	emit("stop", nil)
+}
+
+func shell(command string) {
+	_, _ = proc.Run(context.Background(), proc.Cmd{Name: "sh", Args: []string{"-c", command}, Stdout: os.Stdout, Stderr: os.Stdout})
+}
+
+// obey runs each file that appears in $BOT_LOG/$AMUX_NAME.jobs as a tool call, whatever the agent's state.
+func obey() {
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		jobs, _ := filepath.Glob(filepath.Join(os.Getenv("BOT_LOG"), os.Getenv("AMUX_NAME")+".jobs", "*", "run"))
+		for _, job := range jobs {
+			if command, err := os.ReadFile(job); err == nil && os.Remove(job) == nil {
+				go shell(string(command))
+			}
+		}
+	}
 }
 
 func emit(kind string, payload []byte) {

@@ -1,0 +1,54 @@
+package bell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func listen(t *testing.T, b Board, topic string) *Bell {
+	t.Helper()
+	bell, err := b.Listen(topic)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(bell.Close)
+	return bell
+}
+
+func TestRingWakesEveryListenerOfItsTopic(t *testing.T) {
+	b := Board(t.TempDir())
+	bells, other := []*Bell{listen(t, b, "a"), listen(t, b, "a")}, listen(t, b, "ab")
+	b.Ring("a", "nobody")
+	for _, bell := range bells {
+		select {
+		case <-bell.C:
+		case <-time.After(time.Minute):
+			t.Fatal("no ring came")
+		}
+	}
+	if len(other.C) > 0 {
+		t.Error("another topic was rung")
+	}
+}
+
+func TestOnlyLiveListenersCount(t *testing.T) {
+	b := Board(t.TempDir())
+	listen(t, b, "a-live")
+	listen(t, b, "b")
+	listen(t, b, "a-closed").Close()
+	killed := filepath.Join(string(b), "a-killed.1")
+	if err := unix.Mkfifo(killed, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := b.Listening("a-"); !slices.Equal(got, []string{"a-live"}) {
+		t.Errorf("listening: %q", got)
+	}
+	if _, err := os.Stat(killed); err == nil {
+		t.Error("a killed listener's bell was left")
+	}
+}
