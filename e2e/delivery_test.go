@@ -113,7 +113,7 @@ func TestD7NoShellOrDeadAgentIsTypedInto(t *testing.T) {
 	team := r.Team("bot", "sh", "sh", "sh")
 	dead, plain, emitted, returned := team[0], team[1], team[2], team[3]
 
-	r.Crash(r.Process(dead))
+	r.Crash(r.PaneProcess(dead.Pane))
 	r.Tmux("send-keys", "-t", emitted.Pane, "amux event emit stop --detail mine", "Enter")
 	r.Eventually("the shell has emitted", func() bool { return r.Agent(emitted.Name).Detail == "mine" })
 	r.Tmux("send-keys", "-t", returned.Pane, script+"; echo back-$?", "Enter")
@@ -128,7 +128,7 @@ func TestD7NoShellOrDeadAgentIsTypedInto(t *testing.T) {
 			t.Errorf("%s was typed into:\n%s", a.Name, screen)
 		}
 	}
-	if _, err := os.Stat(marker); err == nil {
+	if r.Exists(marker) {
 		t.Error("the message was run")
 	}
 }
@@ -277,7 +277,7 @@ func TestWaitingSendFailsWhenItsReceiverEnds(t *testing.T) {
 	r.Occupy(team[1])
 	job, _ := r.Background("send", team[0].Name, "never")
 	r.Outcome(3, messages.Pending)
-	r.Crash(r.Process(team[0]))
+	r.Crash(r.PaneProcess(team[0].Pane))
 	r.Want(job.Wait(), 1, "is dead", "nothing was typed")
 
 	r.Amux("send", "--no-wait", team[1].Name, "never")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +45,7 @@ func TestEmitOutsideAmuxIsSilentAndCreatesNothing(t *testing.T) {
 			}
 		}
 	}
-	if _, err := os.Stat(r.State); err == nil {
+	if r.Exists(r.State) {
 		t.Error("the state directory was created")
 	}
 }
@@ -96,7 +95,7 @@ func TestEmitSetsStateDetailAndPane(t *testing.T) {
 			t.Fatalf("%s: %+v, then %+v", step.command, res, got.Status)
 		}
 		r.Eventually("the pane shows "+string(step.state), func() bool {
-			return r.Tmux("show-options", "-pv", "-t", a.Pane, "@amux_state") == string(step.state)
+			return r.Format(a.Pane, "#{@amux_state}") == string(step.state)
 		})
 	}
 }
@@ -151,8 +150,8 @@ func TestS7KilledAgentIsDeadWithNobodyAsking(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	a := r.Team("bot")[0]
-	r.Crash(r.Process(a))
-	r.Eventually("the pane says dead", func() bool { return r.Tmux("show-options", "-pv", "-t", a.Pane, "@amux_state") == "dead" })
+	r.Crash(r.PaneProcess(a.Pane))
+	r.Eventually("the pane says dead", func() bool { return r.Format(a.Pane, "#{@amux_state}") == "dead" })
 	r.Amux("event", "emit", "stop", "--pane", a.Pane)
 	if got := r.Agent(a.Name); got.State != agents.Dead || !strings.Contains(got.Detail, "SIGKILL") {
 		t.Errorf("%+v", got.Status)
@@ -229,7 +228,7 @@ func TestWaitOutcomes(t *testing.T) {
 	}{
 		{func() { r.Amux("event", "emit", "notify", "--pane", a.Pane) }, 0, "needs-input\n"},
 		{func() { r.Amux("event", "emit", "stop", "--pane", a.Pane) }, 0, "idle\n"},
-		{func() { r.Crash(r.Process(a)) }, 2, "dead\n"},
+		{func() { r.Crash(r.PaneProcess(a.Pane)) }, 2, "dead\n"},
 	} {
 		r.Amux("event", "emit", "busy", "--pane", a.Pane)
 		job := r.Start(waiter, "amux event wait @r0c0")

@@ -75,7 +75,7 @@ func TestSoak(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("seed %d: %d agents, %d messages delivered in %s; %d kills of the controller, %d of senders",
+	t.Logf("seed %d: %d agents, %d messages delivered in %s; %d kills of the controller, %d aimed at senders",
 		*soakSeed, size, len(stored), time.Since(start).Round(time.Second), kills, killed)
 }
 
@@ -87,16 +87,13 @@ func soakSend(r *rig.Rig, team []events.Agent, sender, n int) (attempts []attemp
 		a := attempt{team[random.IntN(len(team))].Name, fmt.Sprintf("%d/%d %send", sender, len(attempts), filler), random.IntN(10) == 0}
 		args := []string{"send", fmt.Sprint("--no-wait=", random.IntN(3) == 0), a.to, a.body}
 		attempts = append(attempts, a)
-		if !a.killed {
-			if res := r.Try(args...); res.Code != 0 {
-				r.T.Errorf("send %.20q: %+v", a.body, res)
-				break
-			}
+		if a.killed {
+			r.KillAfter(time.Duration(random.IntN(1<<random.IntN(9)))*time.Millisecond, args...)
+		} else if res := r.Try(args...); res.Code == 0 {
 			n--
-		} else if cmd := r.Command("amux", args...); cmd.Start() == nil {
-			time.Sleep(time.Duration(random.IntN(1<<random.IntN(9))) * time.Millisecond)
-			_ = cmd.Process.Kill() // it may have finished
-			_ = cmd.Wait()
+		} else {
+			r.T.Errorf("send %.20q: %+v", a.body, res)
+			break
 		}
 	}
 	return attempts

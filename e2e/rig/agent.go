@@ -8,12 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"amux/agents"
 	"amux/events"
 	"amux/internal/paths"
-	"amux/internal/proc"
 	"amux/internal/store"
 	"amux/messages"
 	"amux/providers"
@@ -164,16 +162,4 @@ func (r *Rig) Bodies(a events.Agent) (bodies []string) {
 		bodies = append(bodies, strings.TrimSpace(body))
 	}
 	return bodies
-}
-
-// Process is the first process in an agent's pane.
-func (r *Rig) Process(a events.Agent) proc.ID { r.T.Helper(); return r.stored(a).Process }
-
-// Crash kills one of the rig's processes outright and waits until it is gone.
-func (r *Rig) Crash(id proc.ID) {
-	r.T.Helper()
-	if id.Alive() {
-		_ = syscall.Kill(id.PID(), syscall.SIGKILL) // it may have just ended
-	}
-	r.Eventually("the process is gone", func() bool { return !id.Alive() })
 }
