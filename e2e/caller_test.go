@@ -70,6 +70,16 @@ func TestAgentIsRefusedWhatAPersonMayDo(t *testing.T) {
 	}
 }
 
+func TestProviderStartedByHandIsNoPerson(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	team := r.Team(rig.Remote, "bot")
+	r.Write(r.Root+"/claude", "#!/bin/sh\n\"$@\"\nexit\n")
+	r.Want(r.As(team[0], r.Root+"/claude amux note --pane @r0c1 x"), 1, "only a person")
+	r.Want(r.As(team[0], r.Root+"/claude amux send --unverified @r0c1 x"), 1, "needs full access")
+	r.Want(r.As(team[0], r.Root+"/claude amux ctx"), 0, "you: "+team[0].Name)
+}
+
 func TestAgentKeepsToItsSocketAndReachesAllOfIt(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t).WithStandIns()

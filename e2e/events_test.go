@@ -135,7 +135,7 @@ func TestS4NestedAgentLeavesItsParentBusy(t *testing.T) {
 	r := rig.New(t).WithStandIns()
 	child := filepath.Join(r.Root, "child")
 	r.Write(child, "#!/bin/sh\n"+hook(`{"hook_event_name": "Stop"}`)+"\n"+hook(`{"hook_event_name": "SessionEnd"}`)+" exit\ntrue\n")
-	for _, a := range r.Team("claude", rig.Remote) {
+	for _, a := range r.Team("claude", "codex", rig.Remote) {
 		release := r.Occupy(a)
 		r.Want(r.As(a, child), 0)
 		if e := eventsOf(r, "-n", "1", "--pane", a.Pane)[0]; e.State != agents.Busy || !strings.Contains(e.Detail, "nested") {

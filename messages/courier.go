@@ -19,6 +19,8 @@ const (
 	proofWait = 15 * time.Second
 	// unverifiedWait is the same for a program that has never reported anything.
 	unverifiedWait = 2 * time.Second
+	// pasteRate lengthens the wait for a long text, in bytes a second. Codex reads 140,000 on an idle machine.
+	pasteRate = 20_000
 	// A screen announces nothing, so it is looked at again: soon at first, since a CLI is ready
 	// within milliseconds of its Stop hook, and then less often.
 	firstLook, lastLook = 3 * time.Millisecond, time.Second
@@ -190,7 +192,7 @@ func (c courier) resume(ctx context.Context, m Message) (bool, error) {
 
 // expectProof holds the queue while the agent may still report the message.
 func (c courier) expectProof(ctx context.Context, m Message) (bool, error) {
-	a, limit := c.agent, proofWait
+	a, limit := c.agent, proofWait+time.Duration(len(m.Body)/pasteRate)*time.Second
 	if m.Unverified && a.Provider == "" && !a.Reporter.Alive() {
 		limit = unverifiedWait
 	}

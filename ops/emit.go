@@ -47,7 +47,8 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 		}
 		before = *a
 		switch below := s.below(a.Reporter, reporter); {
-		case below && (a.Provider != "" || req.Payload.Event != ""):
+		// A CLI runs its own hooks outside its sandbox, so one from inside is a child's.
+		case below && a.Provider != "", (below || s.confined) && req.Payload.Event != "":
 			r = agents.Report{Kind: agents.KindInfo, Detail: "from a nested agent: " + string(r.Kind)}
 		case !below && reporter != "":
 			a.Reporter = reporter

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"amux/agents"
 	"amux/events"
@@ -14,6 +15,7 @@ import (
 	"amux/internal/proc"
 	"amux/internal/store"
 	"amux/messages"
+	"amux/providers"
 	"amux/tmuxctl"
 )
 
@@ -108,7 +110,7 @@ func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) 
 			s.agent = nil // this process outlived its server, whose pane ids are in use again
 		}
 	}
-	s.person = s.agent == nil || s.agent.Provider == ""
+	s.person = s.agent == nil || s.agent.Provider == "" && !s.underProvider()
 	if s.agent != nil && s.agent.Socket != s.Socket() {
 		if !s.person {
 			return fmt.Errorf("%s may use only its own socket, %s; leave out -L", s.agent.Name, tmuxctl.Server(s.agent.Socket).Name())
@@ -116,6 +118,12 @@ func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) 
 		s.agent = nil
 	}
 	return nil
+}
+
+// underProvider reports whether the caller descends from a provider that a shell or script in its pane has started.
+func (s *Session) underProvider() bool {
+	top := slices.IndexFunc(s.lineage, func(p proc.Info) bool { return p.ID() == s.agent.Process })
+	return slices.ContainsFunc(s.lineage[:top+1], func(p proc.Info) bool { return providers.Named(p.Name) != nil })
 }
 
 // inPane returns the agent in a pane, or nil.
