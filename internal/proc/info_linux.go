@@ -19,8 +19,10 @@ const LineLimit = 4095
 // SIGTERM lets git remove its lock files.
 func dieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
 
-// stat uses bare system calls: every hook runs it, and os.Open costs three more each time.
-func stat(pid int) (Info, bool) {
+func stat(pid int) (Info, bool) { return readStat(pid, 2) }
+
+// readStat uses bare system calls: every hook runs it, and os.Open costs three more each time.
+func readStat(pid, retries int) (Info, bool) {
 	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return Info{}, false
@@ -33,10 +35,17 @@ func stat(pid int) (Info, bool) {
 	}
 	open, shut := bytes.IndexByte(buf[:n], '('), bytes.LastIndexByte(buf[:n], ')')
 	fields := strings.Fields(string(buf[shut+1 : n]))
-	if open < 0 || len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+	if open < 0 || len(fields) < 20 {
 		return Info{}, false
 	}
 	number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
+	// While another thread calls exec, as a Go program's may, the first one is a zombie and then vanishes.
+	switch threads := number(17); {
+	case threads == 0 && retries > 0:
+		return readStat(pid, retries-1)
+	case threads <= 1 && (fields[0] == "Z" || fields[0] == "X"):
+		return Info{}, false
+	}
 	return Info{
 		PID: pid, Name: string(buf[open+1 : shut]),
 		Parent: number(1), Group: number(2), Foreground: number(5), start: uint64(number(19)),

@@ -6,8 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestRunReportsTheCause(t *testing.T) {
@@ -45,3 +50,32 @@ func TestShellUseOf(t *testing.T) {
 		}
 	}
 }
+
+// Every launcher does this, and the kernel shows the process as a zombie meanwhile.
+func TestAliveThroughAnExecFromAnotherThread(t *testing.T) {
+	const variable, execs = "PROC_TEST_EXECS", 60
+	self := []string{os.Args[0], "-test.run=^" + t.Name() + "$"}
+	if done := os.Getenv(variable); len(done) == execs {
+		fmt.Println()
+		time.Sleep(time.Hour)
+	} else if done != "" {
+		t.Fatal(Replace(self, []string{variable + "=x" + done}))
+	}
+	child := exec.Command(self[0], self[1:]...)
+	child.Env = []string{variable + "=x"}
+	out, err := child.StdoutPipe()
+	if err = errors.Join(err, child.Start()); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = child.Process.Kill(); _ = child.Wait() }()
+	var finished atomic.Bool
+	go func() { _, _ = out.Read(make([]byte, 1)); finished.Store(true) }()
+	for id := Identify(child.Process.Pid); !finished.Load(); {
+		if !id.Alive() {
+			t.Fatal("it passed for dead")
+		}
+	}
+}
+
+// Keeps the main thread from running tests.
+func init() { runtime.LockOSThread() }
