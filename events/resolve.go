@@ -38,7 +38,8 @@ func Resolve(s Status, r agents.Report, now store.Time) Status {
 	s.Session, s.Fault = *cmp.Or(r.Session, &s.Session), text.Line(*cmp.Or(r.Fault, &s.Fault), detailLimit)
 
 	ended := r.Turn != "" && r.Turn == s.EndedTurn
-	state, detail := s.State, text.Line(r.Detail, detailLimit)
+	var state agents.State
+	detail := text.Line(r.Detail, detailLimit)
 	switch r.Kind {
 	case agents.KindSpawn:
 		state, s.Turn, s.EndedTurn, s.Fault, s.Ending = agents.Starting, "", "", "", ""

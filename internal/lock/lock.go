@@ -66,7 +66,11 @@ func wait(ctx context.Context, l *flock.Flock, take func() error) (Release, erro
 		}
 		return release(l), nil
 	case <-ctx.Done():
-		go func() { <-taken; release(l)() }()
+		go func() {
+			if <-taken == nil {
+				release(l)()
+			}
+		}()
 		return nil, context.Cause(ctx)
 	}
 }
