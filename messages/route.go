@@ -64,7 +64,8 @@ func route(m Message, s situation) plan {
 	switch {
 	case sight.Blank && !sight.Background && body == m.quoted():
 		return paste
-	case stale && s.previous.leftIn(sight.Draft):
+	// A person may well type the words of a message that got through, but not its envelope.
+	case stale && s.previous.leftIn(sight.Draft) && (s.previous.Status != Delivered || strings.HasPrefix(sight.Draft, envelopeStart)):
 		return plan{erase: eraseKeys}
 	case inbox():
 		return plan{post: true}
@@ -84,12 +85,10 @@ const turnEnd = time.Second
 
 // routeToProgram serves a command whose screen amux cannot read, and which vouches for itself by emitting events.
 func routeToProgram(m Message, s situation) plan {
-	text := m.Text()
-	if proc.LineMode(s.pane.TTY) {
-		// Each line would be read as a prompt of its own.
-		if text = strings.ReplaceAll(text, "\n", " "); len(text) > proc.LineLimit {
-			return plan{fail: fmt.Sprintf("%s reads whole lines, and a terminal cuts those at %d bytes; send a file's path instead", s.agent.Name, proc.LineLimit)}
-		}
+	// tmux cannot tell whether a program takes bracketed pastes. One that does not reads each line as a prompt, and a tab as a key.
+	text := strings.NewReplacer("\n", " ", "\t", " ").Replace(m.Text())
+	if len(text) > proc.LineLimit && proc.LineMode(s.pane.TTY) {
+		return plan{fail: fmt.Sprintf("%s reads whole lines, and a terminal cuts those at %d bytes; send a file's path instead", s.agent.Name, proc.LineLimit)}
 	}
 	if p := s.previous; p != nil && p.Status != Delivered && p.Receipt == s.pane.Typed && !p.Unverified {
 		return plan{erase: "\x15"} // it may still be in the program's line buffer

@@ -51,7 +51,7 @@ func claudeArgs(_ context.Context, l Launch) ([]string, error) {
 	}
 	plugin.Hooks = map[string][]hookGroup{}
 	for _, event := range claudeEvents {
-		plugin.Hooks[event] = []hookGroup{{[]hook{{Type: "command", Command: l.Amux, Args: []string{"event", "emit"}, Timeout: 30}}}}
+		plugin.Hooks[event] = []hookGroup{{[]hook{{Type: "command", Command: l.Amux, Args: []string{"event", "emit"}, Timeout: hookTimeout}}}}
 	}
 
 	settings, mode := claudeSettings{DisableAgentView: true}, ""
@@ -82,45 +82,41 @@ func claudeArgs(_ context.Context, l Launch) ([]string, error) {
 		l.writeJSON("settings.json", settings))
 }
 
+// claudeDialogs serve while the CLI keeps no status file, as at start-up.
 var claudeDialogs = []dialog{
 	{"trust this", "trust dialog"}, {"one you trust", "trust dialog"}, {"you trust the files", "trust dialog"},
 	{"yes, i accept", "bypass-permissions dialog"},
 	{"do you want to use this api key", "API key dialog"},
 	{"select login method", "login dialog"}, {"choose the text style", "first-run dialog"},
-	{"held message from", "held-message dialog"},
-	{"do you want to", "permission dialog"}, {"tab to amend", "permission dialog"},
-	{"type something", "question dialog"},
+	{"tab to amend", "permission dialog"}, {"type something", "question dialog"},
 	{"esc to cancel", "dialog"}, {"enter to confirm", "dialog"},
 }
 
-const claudePrompt = "❯\u00a0" // history and menus use an ordinary space
+// History and menus use an ordinary space.
+const claudePrompt, claudeShellPrompt = "❯\u00a0", "!\u00a0"
 
 func claudeRead(pane tmuxctl.Pane, c Contact) Sight {
-	s := newScreen(pane.Screen)
-	status := claudeStatusOf(cmp.Or(c.Reporter.PID(), pane.PID))
-	b, found := s.findBox(claudePrompt, "!\u00a0")
-	var sight Sight
+	return claudeSight(newScreen(pane.Screen), claudeStatusOf(cmp.Or(c.Reporter.PID(), pane.PID)))
+}
+
+func claudeSight(s screen, status claudeStatus) (sight Sight) {
+	b, found := s.findBox(claudePrompt, claudeShellPrompt)
 	if found {
 		sight = s.look(b, claudePrompt)
-	} else {
-		sight.Dialog = s.findDialog(claudeDialogs)
 	}
 	switch {
 	case status.Status == "waiting":
 		// The box can show under a dialog, when text was typed into it.
-		sight.State, sight.Dialog = agents.NeedsInput, cmp.Or(sight.Dialog, "dialog: "+status.WaitingFor)
-	case sight.Dialog != "" && status.Status == "":
-		sight.State = agents.NeedsInput
-	case !found:
-		// With no dialog open by the CLI's own account, the phrase was in the conversation.
-		if sight.Dialog = ""; status.Status == "busy" {
-			sight.Background = true
+		sight.State, sight.Dialog = agents.NeedsInput, status.dialog()
+	case !found && status.Status == "":
+		if sight.Dialog = s.findDialog(claudeDialogs); sight.Dialog != "" {
+			sight.State = agents.NeedsInput
 		}
-	case strings.Contains(s.below(b), "esc to interrupt"):
+	case found && strings.Contains(s.below(b), "esc to int"): // a narrow pane cuts the rest, and a narrower one all of it
 		sight.State = agents.Busy
 	case status.Status == "busy":
 		sight.Background = true
-	default:
+	case found:
 		sight.State, sight.Guess = agents.Idle, status.Status == ""
 	}
 	return sight
@@ -130,6 +126,18 @@ func claudeRead(pane tmuxctl.Pane, c Contact) Sight {
 type claudeStatus struct {
 	Status     string `json:"status"`
 	WaitingFor string `json:"waitingFor"`
+}
+
+func (s claudeStatus) dialog() string {
+	switch s.WaitingFor {
+	case "permission prompt":
+		return "permission dialog"
+	case "input needed":
+		return "question dialog"
+	case "dialog open", "":
+		return "menu or dialog"
+	}
+	return "dialog: " + s.WaitingFor
 }
 
 func claudeStatusOf(pid int) (status claudeStatus) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -46,9 +47,10 @@ type claudeInbox struct{}
 func (claudeInbox) Open(c Contact, pane tmuxctl.Pane, text string, recent int) bool {
 	// In bypass mode a message raises a dialog. A person can switch to that mode, which the footer shows.
 	s := newScreen(pane.Screen)
-	b, _ := s.findBox(claudePrompt, "!\u00a0")
-	bypass := c.Agent.Access == agents.Full || strings.Contains(s.below(b), "bypass") ||
-		strings.Contains(strings.Join(proc.Args(c.Reporter.PID()), " "), "--dangerously-skip-permissions")
+	b, _ := s.findBox(claudePrompt, claudeShellPrompt)
+	bypass := c.Agent.Access == agents.Full || strings.Contains(s.below(b), "bypass") || slices.ContainsFunc(proc.Args(c.Reporter.PID()), func(arg string) bool {
+		return arg == "--dangerously-skip-permissions" || strings.TrimPrefix(arg, "--permission-mode=") == "bypassPermissions"
+	})
 	_, err := os.Stat(c.Inbox)
 	return err == nil && !bypass && recent < claudeInboxPerMinute && len(claudeInboxMessage(text)) <= claudeInboxLine
 }

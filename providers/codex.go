@@ -76,7 +76,11 @@ func codexArgs(ctx context.Context, l Launch) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.args = append(c.args, "-a", "on-request")
+		approval := "on-request"
+		if l.Agent.Access == agents.ReadOnly {
+			approval = "never" // an edit is refused, where it would wait in a dialog
+		}
+		c.args = append(c.args, "-a", approval)
 		c.set("default_permissions", "amux")
 		c.set("permissions.amux", profile)
 	}
@@ -88,7 +92,6 @@ func codexArgs(ctx context.Context, l Launch) ([]string, error) {
 
 // hooks injects amux's hooks with the hashes that mark them, and only them, as reviewed.
 func (c *codexConfig) hooks(command string) {
-	const timeout = 3 // Codex clamps some hooks to this before hashing them
 	type trust struct {
 		Hash string `toml:"trusted_hash"`
 	}
@@ -99,6 +102,10 @@ func (c *codexConfig) hooks(command string) {
 
 	trusted := map[string]trust{}
 	for _, event := range codexEvents {
+		timeout := hookTimeout
+		if event[0] == "Interrupt" {
+			timeout = 3 // Codex clamps this one before hashing it
+		}
 		c.set("hooks."+event[0], []hookGroup{{[]hook{{Type: "command", Command: command, Timeout: timeout}}}})
 		sum := sha256.Sum256(fmt.Appendf(nil, `{"event_name":"%s","hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`,
 			event[1], bytes.TrimSpace(quoted.Bytes()), timeout))
@@ -138,10 +145,13 @@ func codexSandbox(ctx context.Context, l Launch) (codexProfile, error) {
 	return codexProfile{":workspace", fs}, nil
 }
 
-var codexDialogs = []dialog{
+var codexStartDialogs = []dialog{
 	{"trust and continue", "trust dialog"}, {"trust this folder", "trust dialog"}, {"open restricted", "trust dialog"},
 	{"hooks need review", "hook review dialog"}, {"try new model", "model update dialog"}, {"update now", "update dialog"},
-	{"sign in with", "login dialog"}, {"would you like to", "permission dialog"},
+	{"sign in with", "login dialog"},
+}
+
+var codexDialogs = []dialog{
 	{"enter select", "menu dialog"}, {"enter continue", "dialog"}, {"enter confirm", "dialog"}, {"to confirm", "dialog"},
 }
 
@@ -161,7 +171,10 @@ func codexRead(pane tmuxctl.Pane, _ Contact) Sight {
 	case sight.Box && activity == "Ready":
 		sight.State = agents.Idle
 	case !sight.Box && !pane.CursorShown:
-		if sight.Dialog = s.findDialog(codexDialogs); sight.Dialog != "" {
+		if activity != "Ready" { // later, such a phrase is part of the conversation
+			sight.Dialog = s.findDialog(codexStartDialogs)
+		}
+		if sight.Dialog = cmp.Or(sight.Dialog, s.findDialog(codexDialogs)); sight.Dialog != "" {
 			sight.State = agents.NeedsInput
 		}
 	}

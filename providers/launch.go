@@ -49,6 +49,9 @@ func (l Launch) writeJSON(name string, value any) error {
 	return l.write(name, data)
 }
 
+// hookTimeout is in seconds. It is long because a hook that a loaded machine gets killed takes a message's proof with it.
+const hookTimeout = 30
+
 // hookGroup is how both CLIs spell a list of hooks.
 type hookGroup struct {
 	Hooks []hook `json:"hooks" toml:"hooks"`
