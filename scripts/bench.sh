@@ -11,9 +11,10 @@ if [ ! -x "$AMUX_BINARY" ]; then
 fi
 go test -c -tags sqlite_omit_load_extension,osusergo,netgo,bench -o bin/bench ./bench
 set -- bin/bench -rows "${1:-${ROWS:-}}"
+chosen=$("$@" -list)
 
 # Only the rows of the real CLIs need Node and a network namespace. Without those they say that they were skipped.
-if "$@" -list | grep -q '^real ' && command -v npm >/dev/null && scripts/isolated.sh true; then
+if echo "$chosen" | grep -q '^real ' && command -v npm >/dev/null && scripts/isolated.sh true; then
 	exec scripts/isolated.sh "$@"
 fi
 exec "$@"

@@ -42,13 +42,14 @@ func Run(ctx context.Context, out io.Writer, watch bool) ([]Step, error) {
 	if err = s.furnish(ctx, watch); err == nil {
 		err = s.story(ctx, watch)
 	}
+	removeErr := s.remove()
 	last := "The demo is over"
 	if errors.Is(err, errLeft) {
 		last, err = "You left the demo", nil
 	} else if ctx.Err() != nil {
 		err = context.Cause(ctx) // not the failure of the command that it cut short
 	}
-	if err = errors.Join(err, s.remove()); err == nil {
+	if err = errors.Join(err, removeErr); err == nil {
 		s.say("\n" + last + ", and its scratch directory is gone.\nWith real agents, in your repository:\n" +
 			"  amux spw shop -a claude:2 -a codex --prompt \"Split TODO.md between you\"\n  amux attach shop\n")
 	}
