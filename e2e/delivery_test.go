@@ -318,6 +318,17 @@ func TestLineReadingScriptsJoinByEmitting(t *testing.T) {
 	}
 }
 
+func TestKeyReadingScriptGetsOnePromptForManyLines(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	script := filepath.Join(r.Root, "agent")
+	// As with readline, the terminal is not in line mode and nothing asks for bracketed paste.
+	r.Write(script, "#!/bin/sh\nstty -icanon\nwhile amux event emit stop && read -r line; do\n"+
+		`echo "$line" >>"$BOT_LOG/lines"; amux event emit busy`+"\ndone\n")
+	r.Amux("send", r.Spawn("spw", "shop", "-a", script)[0].Name, "two\nlines")
+	rig.Is(r, "the lines it read", r.Read(r.Root+"/lines"), "[amux user message #1] two lines\n")
+}
+
 func TestUnverifiedTypesIntoASilentProgram(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
