@@ -267,3 +267,14 @@ func TestWaitsInACircleAreBroken(t *testing.T) {
 		return slices.ContainsFunc(jobs, func(j rig.Job) bool { return j.SoFar().Code == 3 })
 	})
 }
+
+func TestAgentThatOutlivesItsServerIsDead(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Spawn("spw", "shop", "-a", "trap '' HUP; echo $$ >$BOT_LOG/pid; exec "+rig.Sleeper)[0]
+	process := r.ProcessIn(r.Root + "/pid")
+	r.CrashServer()
+	if got := r.Agent(a.Name); !process.Alive() || got.State != agents.Dead || !got.Restorable {
+		t.Errorf("its process is alive: %t; lsw shows %+v", process.Alive(), got)
+	}
+}

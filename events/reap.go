@@ -23,7 +23,7 @@ func (a Agent) Running() bool {
 func (h Hub) Current(ctx context.Context) ([]Agent, error) {
 	all, err := Open(h.DB, h.Socket())
 	gone := func(a Agent) bool { return a.Ending == "" && !a.Running() }
-	unnoticed := func(a Agent) bool { return gone(a) || a.Ending != "" && a.Phase == agents.Live && !a.Server.Alive() }
+	unnoticed := func(a Agent) bool { return gone(a) || a.Phase == agents.Live && !a.Server.Alive() }
 	if err != nil || !slices.ContainsFunc(all, unnoticed) {
 		return all, err
 	}
