@@ -67,6 +67,7 @@ func TestRestoreAfterTheServerWentDown(t *testing.T) {
 			}
 			before := layout()
 			down(r)
+			r.AllReach(r.Listed(), agents.Dead)
 
 			rig.Is(r, "hints in lsw", strings.Count(r.Amux("lsw"), "amux restore shop"), 3)
 			r.Fails("amux restore", "attach", "shop")
@@ -127,4 +128,18 @@ func TestRestoreGoesOnPastATaskThatCannotReturn(t *testing.T) {
 	r.Git("update-ref", "-d", "refs/heads/"+gone.Branch)
 	r.Fails("both gone", "restore")
 	r.Reach(fine.Name, agents.Idle)
+}
+
+func TestRestoreAfterAPersonClosedPanes(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	team := r.Spawn("spw", "shop", "-a", "bot:3")
+	r.AllReach(team, agents.Idle)
+	r.Crash(r.PaneProcess(team[0].Pane))
+	r.Reach(team[0].Name, agents.Dead)
+	r.Tmux("kill-pane", "-t", team[0].Pane, ";", "kill-pane", "-t", team[1].Pane)
+	r.Reach(team[1].Name, agents.Dead)
+	rig.Is(r, "restore", restoreActions(r), "r0c0 rerun")
+	r.Amux("send", team[0].Name, "hello")
+	rig.Is(r, "its new pane", r.Format(r.Agent(team[0].Name).Pane, "#{@amux_name} #{window_panes}"), team[0].Name+" 2")
 }

@@ -27,7 +27,7 @@ type Server string
 // Named is the server that `tmux -L name` reaches.
 func Named(name string) (Server, error) {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/,:") {
-		return "", fmt.Errorf("%q cannot name a socket: use a plain file name with no / , or :", name)
+		return "", fmt.Errorf("%q cannot name a socket: use a plain file name with no slash, comma or colon", name)
 	}
 	base, err := filepath.EvalSymlinks(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"))
 	if err != nil {
