@@ -23,6 +23,7 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 			for _, suffix := range files {
 				r.Remove(filepath.Join(r.State, "context.db"+suffix))
 			}
+			inPane := r.With("TMUX=" + r.Format(team[0].Pane, "#{socket_path},#{pid},0"))
 			var all sync.WaitGroup
 			for i := range 50 {
 				args := []string{"note", fmt.Sprint("row-", i)}
@@ -30,7 +31,7 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 					args = []string{"event", "emit", "stop", "--detail", args[1]}
 				}
 				all.Go(func() {
-					if res := r.Try(append(args, "--pane", team[i/25].Pane)...); res.Code != 0 {
+					if res := inPane.Try(append(args, "--pane", team[i/25].Pane)...); res.Code != 0 {
 						t.Error(res.Err)
 					}
 				})
@@ -38,7 +39,9 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 			all.Wait()
 			rows := r.Amux("notes", "--json", "-n", "99") + r.Amux("event", "tail", "-n", "99")
 			for i := range 50 {
-				rig.Is(r, fmt.Sprint("copies of row ", i), strings.Count(rows, fmt.Sprintf(`"row-%d"`, i)), 1)
+				if n := strings.Count(rows, fmt.Sprintf(`"row-%d"`, i)); n != 1 {
+					t.Errorf("row %d is there %d times", i, n)
+				}
 			}
 			r.Amux("send", "--unverified", team[0].Name, "hello") // the new store has not heard from the program itself
 			r.Amux("send", team[0].Name, "and now it has")
