@@ -5,6 +5,7 @@ import (
 
 	"amux/internal/proc"
 	"amux/internal/store"
+	"amux/internal/text"
 )
 
 // Agent is one running CLI. Its ID lasts; its pane is only an address.
@@ -22,7 +23,9 @@ type Agent struct {
 	Branch   string  `db:"branch" json:"branch"`
 	Worktree string  `db:"worktree" json:"worktree"`
 	Process  proc.ID `db:"process" json:"-"` // the pane's first process
-	TaskID   string  `db:"task_id" json:"-"`
+	// Configured means that Command names a provider from the config, or a launch-only one.
+	Configured bool   `db:"configured" json:"configured"`
+	TaskID     string `db:"task_id" json:"-"`
 
 	// These are read from its task.
 	Workspace   string  `db:"workspace" json:"workspace"`
@@ -44,15 +47,27 @@ const (
 const IDVariable = "AMUX_AGENT_ID"
 
 // Raw reports whether the agent was given as a shell command.
-func (a Agent) Raw() bool { return a.Command != a.Provider }
+func (a Agent) Raw() bool { return a.Command != a.Provider && !a.Configured }
+
+// Spec is the agent as -a would name it, on one short line.
+func (a Agent) Spec() string {
+	s := text.Line(a.Command, 24)
+	if a.Model != "" {
+		s += "@" + a.Model
+	}
+	if a.Effort != "" {
+		s += "/" + a.Effort
+	}
+	return text.Show(s)
+}
 
 // Address names the agent in every way that a command accepts.
 func (a Agent) Address() string { return fmt.Sprintf("%s @%s %s", a.Name, a.Label, a.Pane) }
 
 // Save inserts the agent, or updates where it runs.
 func (a Agent) Save(q store.Querier) error {
-	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, model, effort, access, dir, branch, worktree)
-		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :model, :effort, :access, :dir, :branch, :worktree)
+	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, configured, model, effort, access, dir, branch, worktree)
+		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :configured, :model, :effort, :access, :dir, :branch, :worktree)
 		ON CONFLICT DO UPDATE SET pane = :pane, process = :process`, a)
 	return err
 }
@@ -72,6 +87,9 @@ const (
 	Full     Access = "full"
 	Inherit  Access = "inherit" // whatever the user's own settings say
 )
+
+// Valid reports whether a is one of the levels.
+func (a Access) Valid() bool { return a == ReadOnly || a == Edit || a == Full || a == Inherit }
 
 // Grants reports whether an agent with access a may start one with access b.
 // amux cannot see what Inherit amounts to, so it counts as little to give and much to get.

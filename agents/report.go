@@ -23,6 +23,8 @@ const (
 	KindNotify Kind = "notify"
 	KindExit   Kind = "exit"
 	KindInfo   Kind = "info" // changes no state
+	// KindMergeFailed changes none either.
+	KindMergeFailed Kind = "merge-failed"
 )
 
 // Ending is how an agent's process went.

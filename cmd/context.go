@@ -35,7 +35,7 @@ func (a *app) ctx() *cobra.Command {
 
 func showContext(p *page, res ops.ContextResult) {
 	self := res.Self
-	p.line("you: %s (%s) in workspace %s, task %s; %s", self.Address(), spec(self.Agent), self.Workspace, self.Task, self.State)
+	p.line("you: %s (%s) in workspace %s, task %s; %s", self.Address(), self.Spec(), self.Workspace, self.Task, self.State)
 	p.line("branch: %s", cmp.Or(self.Branch, "none; the team shares "+self.Dir))
 	for _, team := range res.Team {
 		p.line("task %s:", team.Task)
@@ -45,7 +45,7 @@ func showContext(p *page, res ops.ContextResult) {
 			if m.LastCommit != nil {
 				commit = fmt.Sprintf("%.7s %s", m.LastCommit.Commit, text.Line(m.LastCommit.Subject, 50))
 			}
-			rows = append(rows, []string{"  @" + m.Label, m.Name, spec(m.Agent), string(m.State), m.Branch, commit})
+			rows = append(rows, []string{"  @" + m.Label, m.Name, m.Spec(), string(m.State), m.Branch, commit})
 		}
 		p.table(rows)
 	}

@@ -47,7 +47,7 @@ It prints no text, always exits 0, and does nothing outside amux.`,
 			if len(args) > 0 {
 				req.Kind = agents.Kind(args[0])
 			}
-			if !slices.Contains(kinds, req.Kind) || !ops.MayEmit(req.Pane) {
+			if !slices.Contains(kinds, req.Kind) || !a.MayEmit(req.Pane) {
 				return nil
 			}
 			req.Payload = readPayload(req.Kind != "")

@@ -31,7 +31,7 @@ func (a *app) state() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printAgents(list)
+			return a.printAgents(list, list)
 		}),
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"amux/events"
 	"amux/grid"
 	"amux/internal/text"
 	"amux/ops"
@@ -28,21 +29,35 @@ func (a *app) list(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.printAgents(list)
+	team := make([]events.Agent, len(list))
+	for i, row := range list {
+		team[i] = row.Agent
+	}
+	return a.printAgents(list, team)
 }
 
 func (a *app) attach() *cobra.Command {
-	return &cobra.Command{
+	var next bool
+	c := &cobra.Command{
 		Use:   "attach [WS [TASK]]",
 		Short: "Show a grid in this terminal",
 		Long: `Show a grid, by default the newest workspace's. Inside another tmux it nests; inside amux it switches.
 Ctrl-b d detaches and leaves the agents running.`,
 		Args: named(0, 2),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			_, err := ops.Attach.Call(ctx, &a.Client, where(args))
+			if !next {
+				_, err := ops.Attach.Call(ctx, &a.Client, where(args))
+				return err
+			}
+			found, err := ops.Next.Call(ctx, &a.Client, struct{}{})
+			if err == nil && !found {
+				a.Say("no agent needs input")
+			}
 			return err
 		}),
 	}
+	c.Flags().BoolVar(&next, "next", false, "go to the next agent that needs input, in any workspace")
+	return c
 }
 
 func (a *app) kg() *cobra.Command {
@@ -66,6 +81,7 @@ It also cleans up after agents that were ended earlier.`
 		ctx, stop := interruptible(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		req.Workspace, req.Task = where(args).Workspace, where(args).Task
+		defer a.progress("ending agents")()
 		done, err := ops.Kill.Call(ctx, &a.Client, req)
 		if err != nil && len(done.Saved) == 0 {
 			return err
@@ -96,6 +112,7 @@ same name, place, worktree and conversation, in this command's environment. Pend
 A raw command that never emitted an event runs again only when its task is named.`,
 		Args: named(0, 2),
 		RunE: a.run(func(ctx context.Context, args []string) error {
+			defer a.progress("restoring")()
 			list, err := ops.Restore.Call(ctx, &a.Client, grid.Restore{Workspace: where(args).Workspace, Task: where(args).Task, DryRun: dryRun})
 			if err != nil && len(list) == 0 {
 				return err
@@ -107,7 +124,7 @@ A raw command that never emitted an event runs again only when its task is named
 			return errors.Join(err, a.print(list, func(p *page) {
 				var rows [][]string
 				for _, r := range list {
-					rows = append(rows, []string{r.Workspace + "/" + r.Task, r.Label, r.Name, spec(r.Agent), verbs[r.Action], r.Reason})
+					rows = append(rows, []string{r.Workspace + "/" + r.Task, r.Label, r.Name, r.Spec(), verbs[r.Action], r.Reason})
 				}
 				if p.table(rows); len(rows) == 0 {
 					p.line("nothing to restore")

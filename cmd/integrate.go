@@ -24,6 +24,7 @@ Uncommitted work is named, not merged.`,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			ctx, stop := interruptible(ctx)
 			defer stop()
+			defer a.progress("merging")()
 			req.Where = where(args)
 			res, err := ops.Integrate.Call(ctx, &a.Client, req)
 			if err != nil {

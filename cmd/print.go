@@ -50,23 +50,12 @@ func (a *app) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// spec is the agent as -a would name it.
-func spec(a events.Agent) string {
-	s := text.Line(a.Command, 24)
-	if a.Model != "" {
-		s += "@" + a.Model
-	}
-	if a.Effort != "" {
-		s += "/" + a.Effort
-	}
-	return s
-}
-
-func (a *app) printAgents(list []events.Agent) error {
+// printAgents shows one line for each agent of a result.
+func (a *app) printAgents(result any, list []events.Agent) error {
 	if len(list) == 0 && !a.json {
 		a.Say("no agents; start some with `amux spw NAME`")
 	}
-	return a.print(list, func(p *page) {
+	return a.print(result, func(p *page) {
 		var rows [][]string
 		for _, agent := range list {
 			detail := text.Line(agent.Detail, 60)
@@ -74,7 +63,7 @@ func (a *app) printAgents(list []events.Agent) error {
 				detail += "; can be restored: amux restore " + agent.Workspace + " " + agent.Task
 			}
 			rows = append(rows, []string{
-				agent.Workspace + "/" + agent.Task, agent.Label, cmp.Or(agent.Pane, "-"), agent.Name, spec(agent), string(agent.State), detail,
+				agent.Workspace + "/" + agent.Task, agent.Label, cmp.Or(agent.Pane, "-"), agent.Name, agent.Spec(), string(agent.State), detail,
 			})
 		}
 		p.table(rows)

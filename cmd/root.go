@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,9 @@ func Main(args []string) (code int) {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	a.Say = func(s string) { _, _ = fmt.Fprintln(a.stderr, "amux:", text.Show(s)) }
 	root := a.root()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		a.addCompletions(root)
+	}
 	target, _, _ := root.Find(args)
 	if isHook(target, args) {
 		// A model would read what a hook prints, and exit 2 drops the user's prompt.
@@ -96,9 +100,9 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run agents:", []*cobra.Command{a.spw(), a.spg(), a.attach(), a.restore(), a.kg(), a.kw()}},
-		{"Watch them:", []*cobra.Command{a.lsw(), a.lsg(), a.event()}},
+		{"Watch them:", []*cobra.Command{a.monitor(), a.lsw(), a.lsg(), a.peek(), a.event()}},
 		{"Work together:", []*cobra.Command{a.ctx(), a.note(), a.notes(), a.send(), a.messages(), a.integrate()}},
-		{"Learn and set up:", []*cobra.Command{a.demo(), a.skill()}},
+		{"Learn and set up:", []*cobra.Command{a.demo(), a.doctor(), a.config(), a.skill(), a.version()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, c := range group.commands {

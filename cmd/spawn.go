@@ -9,7 +9,7 @@ import (
 	"amux/ops"
 )
 
-const specHelp = `SPEC is AGENT[@MODEL][/EFFORT][:COUNT]. AGENT is a provider (claude, codex) or any shell command.
+const specHelp = `SPEC is AGENT[@MODEL][/EFFORT][:COUNT]. AGENT is a provider (amux doctor lists them), a profile, or any shell command.
 Specs fill the panes row by row. With neither -r nor -c, the grid is the nearest to a square.`
 
 func (a *app) spw() *cobra.Command {
@@ -60,11 +60,12 @@ func (a *app) spawning(c *cobra.Command, req *ops.SpawnRequest) *cobra.Command {
 				return err
 			}
 		}
+		defer a.progress("making worktrees and starting agents")()
 		team, err := ops.Spawn.Call(ctx, &a.Client, *req)
 		if err != nil {
 			return err
 		}
-		return a.printAgents(team)
+		return a.printAgents(team, team)
 	})
 	return c
 }

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"amux/agents"
+	"amux/alerts"
 	"amux/events"
 	"amux/grid"
 	"amux/internal/channel"
+	"amux/internal/config"
 	"amux/internal/lock"
 	"amux/internal/paths"
 	"amux/internal/proc"
@@ -138,7 +140,9 @@ func (c *controller) refresh(ctx context.Context) error {
 	}
 	c.team = slices.DeleteFunc(all, func(a events.Agent) bool { return a.Server != c.server })
 	waiting, err := messages.Receivers(c.DB)
-	wanted := map[string]bool{}
+	wanted := map[string]bool{"alerts": true, "survey": true}
+	c.jobs.start(ctx, "alerts", alerts.Raiser{Hub: c.Hub, Settings: c.alertSettings, Report: c.log.report}.Run)
+	c.jobs.start(ctx, "survey", c.survey)
 	for _, a := range c.team {
 		if wanted["courier "+a.ID] = true; slices.Contains(waiting, a.ID) {
 			c.jobs.start(ctx, "courier "+a.ID, func(ctx context.Context) error { return messages.Drain(ctx, c.Hub, a.ID) })
@@ -152,4 +156,15 @@ func (c *controller) refresh(ctx context.Context) error {
 	}
 	c.jobs.keepOnly(wanted)
 	return err
+}
+
+// alertSettings reads the config afresh for each alert. A broken file must not silence them, so what could be read of it holds.
+func (c *controller) alertSettings(a events.Agent) config.Alerts {
+	var dir string
+	if t, err := agents.TaskByID(c.DB, a.TaskID); err == nil && t != nil {
+		dir = t.Dir
+	}
+	settings, err := grid.Settings(c.State, dir)
+	c.log.report(err)
+	return settings.Alerts
 }

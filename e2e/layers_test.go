@@ -12,7 +12,7 @@ var layers = [][]string{
 	{"cmd"},
 	{"controller"},
 	{"ops"},
-	{"grid", "messages", "board", "merge"},
+	{"grid", "messages", "board", "merge", "usage", "alerts"},
 	{"providers", "events"},
 	{"agents", "worktree", "tmuxctl", "skill"},
 	{"internal"},

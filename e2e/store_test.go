@@ -23,7 +23,6 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 			for _, suffix := range files {
 				r.Remove(filepath.Join(r.State, "context.db"+suffix))
 			}
-			inPane := r.With("TMUX=" + r.Format(team[0].Pane, "#{socket_path},#{pid},0"))
 			var all sync.WaitGroup
 			for i := range 50 {
 				args := []string{"note", fmt.Sprint("row-", i)}
@@ -31,7 +30,7 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 					args = []string{"event", "emit", "stop", "--detail", args[1]}
 				}
 				all.Go(func() {
-					if res := inPane.Try(append(args, "--pane", team[i/25].Pane)...); res.Code != 0 {
+					if res := r.Try(append(args, "--pane", team[i/25].Pane)...); res.Code != 0 {
 						t.Error(res.Err)
 					}
 				})

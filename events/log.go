@@ -21,11 +21,11 @@ type Event struct {
 
 // Append logs a report and updates a, which must have been read in the same transaction.
 func Append(tx store.Querier, a *Agent, r agents.Report) error {
-	now := store.Now()
+	now, before := store.Now(), a.Status
 	a.Status = Resolve(a.Status, r, now)
 	a.Restorable = a.Ending.Restorable()
-	if _, err := tx.Exec(`INSERT INTO events (ts, agent_id, pane, kind, state, detail) VALUES (?, ?, ?, ?, ?, ?)`,
-		now, a.ID, a.Pane, r.Kind, a.State, text.Line(r.Detail, detailLimit)); err != nil {
+	if _, err := tx.Exec(`INSERT INTO events (ts, agent_id, pane, kind, state, detail, was, began) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		now, a.ID, a.Pane, r.Kind, a.State, text.Line(r.Detail, detailLimit), before.State, before.Since); err != nil {
 		return err
 	}
 	return a.saveStatus(tx)

@@ -125,7 +125,7 @@ func exitOf(a Agent, panes []tmuxctl.Pane) (agents.Report, bool) {
 		return exit(agents.Crashed, "killed by signal "+p.Signal)
 	case p.PID != a.Process.PID():
 		return exit(agents.Crashed, "its pane was restarted")
-	case a.Process.Alive() && !a.Reporter.Alive() && !p.Dead:
+	case a.Provider != "" && a.Reporter != "" && a.Process.Alive() && !a.Reporter.Alive() && !p.Dead:
 		return exit(agents.Exited, a.Provider+" exited")
 	}
 	// tmux can miss a child's exit until the next one, so remind it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -54,26 +55,37 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 		return err
 	}
 
-	var args []string
-	if p := providers.Named(a.Provider); p != nil {
-		l := providers.Launch{Agent: a.Agent, Repo: t.Repo, State: h.State, Amux: h.Run().Program(), Resume: a.Session}
+	settings, err := Settings(h.State, t.Dir)
+	if err != nil {
+		return err
+	}
+	// A raw command is the user's own from first word to last, so it gets the adapter and nothing from the config.
+	recipe := providers.Recipe{Name: a.Provider, Adapted: providers.Named(a.Provider)}
+	if !a.Raw() {
+		if recipe, err = installed(settings.Config, a.Command); err != nil {
+			return err
+		}
+	}
+	l := providers.Launch{Agent: a.Agent, Repo: t.Repo, State: h.State, Amux: h.Run().Program(), Resume: a.Session, Restored: a.Detail == restored}
+	if !a.Raw() && recipe.TakesPrompt() {
 		if l.Prompt, err = first(*a); err != nil {
 			return err
 		}
-		if args, err = p.Args(ctx, l); err != nil {
-			return fmt.Errorf("prepare %s: %w", p.Name, err)
-		}
+	}
+	args, err := recipe.Arguments(ctx, l)
+	if err != nil {
+		return err
 	}
 	if err := h.DB.Close(); err != nil {
 		return err
 	}
-	return proc.Replace(argv(a.Agent, *t, args), os.Environ())
+	if !a.Raw() {
+		return proc.Replace(slices.Concat(recipe.Command, args), os.Environ())
+	}
+	return proc.Replace(shellArgv(a.Agent, *t, args), os.Environ())
 }
 
-func argv(a agents.Agent, t agents.Task, args []string) []string {
-	if !a.Raw() {
-		return append([]string{a.Provider}, args...)
-	}
+func shellArgv(a agents.Agent, t agents.Task, args []string) []string {
 	head, program, rest := providers.Program(a.Command)
 	// A script named by a relative path may be untracked, and so missing from the worktree.
 	if original := filepath.Join(t.Dir, program); strings.Contains(program, "/") && !filepath.IsAbs(program) &&

@@ -40,10 +40,7 @@ func (k Keeper) reserve(ctx context.Context, t *agents.Task, s Spawn) ([]agents.
 	for i, spec := range s.Shape.Cells {
 		a := agents.Agent{
 			ID: agents.NewID(), TaskID: t.ID, Name: names[i], Label: s.Shape.label(i), Workspace: t.Workspace, Task: t.Name,
-			Command: spec.Command, Provider: spec.Provider, Model: spec.Model, Effort: spec.Effort, Access: s.Access, Dir: t.Dir,
-		}
-		if spec.Raw() {
-			a.Access = agents.Inherit // its flags are the user's
+			Command: spec.Command, Provider: spec.Provider, Model: spec.Model, Effort: spec.Effort, Access: spec.Access, Configured: spec.Configured, Dir: t.Dir,
 		}
 		if t.Branch != "" {
 			a.Branch, a.Worktree, a.Dir = branchOf(a.Name), dirOf(a.Name), dirOf(a.Name)

@@ -20,6 +20,9 @@ type Restore struct {
 	DryRun          bool
 }
 
+// restored is the detail of an agent that starts for a second time.
+const restored = "restored"
+
 // Action is what restore does about an agent.
 type Action string
 
@@ -55,11 +58,11 @@ func (k Keeper) Restore(ctx context.Context, req Restore) ([]Restored, error) {
 	results := []Restored{}
 	var failures []error // one task that cannot come back must not keep the others down
 	for _, t := range tasks {
-		restored, err := k.restoreTask(ctx, t, req)
+		done, err := k.restoreTask(ctx, t, req)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("restore %s: %w", t, err))
 		}
-		results = append(results, restored...)
+		results = append(results, done...)
 	}
 	return results, errors.Join(failures...)
 }
@@ -84,7 +87,7 @@ func (k Keeper) restoreTask(ctx context.Context, t agents.Task, req Restore) ([]
 		if a.Session != "" && a.Provider != "" {
 			r.Action = Resume
 		}
-		if a.Provider == "" && a.Reporter == "" && req.Task == "" {
+		if a.Provider == "" && a.Raw() && a.Reporter == "" && req.Task == "" {
 			// It could be a deploy script as well as an agent.
 			r.Action, r.Reason = Skip, fmt.Sprintf("it never emitted an event; `amux restore %s %s` runs it again", t.Workspace, t.Name)
 		} else {
@@ -116,9 +119,13 @@ func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, 
 	if err := endProcesses(chosen); err != nil {
 		return err
 	}
+	settings, err := Settings(k.State, t.Dir)
+	if err != nil {
+		return err
+	}
 	for _, a := range chosen {
 		if !a.Raw() {
-			if _, err := proc.Find(a.Provider); err != nil {
+			if _, err := installed(settings.Config, a.Command); err != nil {
 				return err
 			}
 		}
@@ -144,7 +151,7 @@ func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, 
 			case pane.ID == "":
 			case slices.Contains(chosen, a.Agent):
 				t.Phase, t.Server = agents.Live, proc.Identify(pane.ServerPID)
-				err = seat(tx, a, pane, "restored")
+				err = seat(tx, a, pane, restored)
 			default:
 				a.Pane = pane.ID // keeps its place in the grid
 				err = a.Save(tx)

@@ -1,9 +1,11 @@
 package grid
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"amux/internal/config"
 	"amux/internal/text"
 )
 
@@ -14,17 +16,17 @@ type Shape struct {
 }
 
 // NewShape lays specs out. rows and cols are 0 where not given.
-func NewShape(args []string, rows, cols int) (Shape, error) {
+func NewShape(args []string, rows, cols int, c config.Config) (Shape, error) {
 	if rows < 0 || cols < 0 || rows > MaxPanes || cols > MaxPanes || rows*cols > MaxPanes {
 		return Shape{}, fmt.Errorf("-r and -c must be positive and make at most %d panes", MaxPanes)
 	}
 	if len(args) == 0 {
-		args = []string{"claude"}
+		return Shape{}, errors.New("no agents were given; pass -a, or set agents in the config")
 	}
 	var specs []Spec
 	counted, open := 0, 0
 	for _, arg := range args {
-		spec, err := ParseSpec(arg)
+		spec, err := ParseSpec(arg, c)
 		if err != nil {
 			return Shape{}, err
 		}

@@ -26,7 +26,6 @@ type Spawn struct {
 	NewWorkspace    bool
 	Dir             string // absolute; "" takes the workspace's
 	Shape           Shape
-	Access          agents.Access
 	// Started runs for each agent in the transaction that makes the grid live.
 	Started func(tx store.Querier, a agents.Agent) error
 }
@@ -34,7 +33,7 @@ type Spawn struct {
 // Spawn creates a grid whole or not at all. Its panes start while the worktrees are filled,
 // but wait at a gate until the spawn is committed, so no agent ever runs in a half-made task.
 func (k Keeper) Spawn(ctx context.Context, s Spawn) (agents.Task, error) {
-	if err := s.check(); err != nil {
+	if err := errors.Join(agents.CheckName("workspace", s.Workspace), agents.CheckName("task", s.Task)); err != nil {
 		return agents.Task{}, err
 	}
 	locked := s.Task
@@ -67,23 +66,6 @@ func (k Keeper) Spawn(ctx context.Context, s Spawn) (agents.Task, error) {
 		return t, fmt.Errorf("%w; the spawn was undone", err)
 	}
 	return t, k.supersede(ctx, tasks, t)
-}
-
-func (s Spawn) check() error {
-	if err := errors.Join(agents.CheckName("workspace", s.Workspace), agents.CheckName("task", s.Task)); err != nil {
-		return err
-	}
-	if !slices.Contains([]agents.Access{agents.ReadOnly, agents.Edit, agents.Full, agents.Inherit}, s.Access) {
-		return fmt.Errorf("%q is not an access level: use read-only, edit, full or inherit", s.Access)
-	}
-	for _, spec := range slices.Compact(slices.Clone(s.Shape.Cells)) {
-		if !spec.Raw() {
-			if _, err := proc.Find(spec.Provider); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // newTask checks the request against what exists, and describes the task.

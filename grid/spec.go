@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"amux/agents"
+	"amux/internal/config"
 	"amux/providers"
 )
 
@@ -23,22 +25,24 @@ type Spec struct {
 	Command       string // a provider's name, or a shell command
 	Provider      string // also set for a command that starts with one
 	Model, Effort string
-	Count         int // 0 if not given
+	Count         int  // 0 if not given
+	Configured    bool // Command names a provider that is not an adapter's own name
+	Access        agents.Access
 }
 
 // Raw reports whether the spec is a shell command.
-func (s Spec) Raw() bool { return s.Command != s.Provider }
+func (s Spec) Raw() bool { return s.Command != s.Provider && !s.Configured }
 
 // ParseSpec reads a spec.
-func ParseSpec(arg string) (Spec, error) {
-	s, err := parseSpec(strings.TrimSpace(arg))
+func ParseSpec(arg string, c config.Config) (Spec, error) {
+	s, err := parseSpec(strings.TrimSpace(arg), c)
 	if err != nil {
 		return Spec{}, fmt.Errorf("bad agent %.80q: %w; the form is AGENT[@MODEL][/EFFORT][:COUNT], as in claude@opus/high:2", arg, err)
 	}
-	return s, nil
+	return expand(s, c)
 }
 
-func parseSpec(arg string) (s Spec, err error) {
+func parseSpec(arg string, c config.Config) (s Spec, err error) {
 	if s.Command, s.Count, err = cutCount(arg); err != nil {
 		return s, err
 	}
@@ -48,8 +52,9 @@ func parseSpec(arg string) (s Spec, err error) {
 	case len(s.Command) > maxCommand || strings.ContainsRune(s.Command, 0):
 		return s, fmt.Errorf("a command is text of at most %d bytes", maxCommand)
 	}
-	cut := strings.IndexAny(s.Command, "@/")
-	if cut < 0 || providers.Named(s.Command[:cut]) == nil {
+	cut := strings.IndexAny(s.Command+"/", "@/")
+	recipe, known := providers.RecipeFor(c, s.Command[:cut])
+	if !known && c.Profiles[s.Command[:cut]] == nil {
 		if p := providers.Starting(s.Command); p != nil {
 			s.Provider = p.Name
 		}
@@ -57,7 +62,10 @@ func parseSpec(arg string) (s Spec, err error) {
 	}
 
 	rest := s.Command[cut:]
-	s.Command, s.Provider = s.Command[:cut], s.Command[:cut]
+	if s.Command = recipe.Name; recipe.Adapted != nil {
+		s.Provider = recipe.Adapted.Name
+	}
+	s.Configured = s.Command != s.Provider
 	if model, ok := strings.CutPrefix(rest, "@"); ok {
 		if s.Model, rest, err = cutModel(model); err != nil {
 			return s, err

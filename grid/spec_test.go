@@ -7,26 +7,28 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"amux/internal/config"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") } // a seed on the command line still wins
 
 func TestParseSpec(t *testing.T) {
 	for arg, want := range map[string]Spec{
-		"claude":                      {"claude", "claude", "", "", 0},
-		"claude@opus/high:2":          {"claude", "claude", "opus", "high", 2},
-		"codex/low":                   {"codex", "codex", "", "low", 0},
-		"codex@[openai/gpt-5]/low:64": {"codex", "codex", "openai/gpt-5", "low", 64},
-		"codex@[llama:8]":             {"codex", "codex", "llama:8", "", 0},
-		"claude@opus[1m]":             {"claude", "claude", "opus[1m]", "", 0},
-		"claude --add-dir a/b:2":      {"claude --add-dir a/b", "claude", "", "", 2},
-		"./bot.py:4":                  {"./bot.py", "", "", "", 4},
-		"/usr/bin/env x":              {"/usr/bin/env x", "", "", "", 0},
-		"ssh me@host":                 {"ssh me@host", "", "", "", 0},
-		"claudette@x/y":               {"claudette@x/y", "", "", "", 0},
-		"serve localhost:8080":        {"serve localhost:8080", "", "", "", 0},
+		"claude":                      {Command: "claude", Provider: "claude"},
+		"claude@opus/high:2":          {Command: "claude", Provider: "claude", Model: "opus", Effort: "high", Count: 2},
+		"codex/low":                   {Command: "codex", Provider: "codex", Effort: "low"},
+		"codex@[openai/gpt-5]/low:64": {Command: "codex", Provider: "codex", Model: "openai/gpt-5", Effort: "low", Count: 64},
+		"codex@[llama:8]":             {Command: "codex", Provider: "codex", Model: "llama:8"},
+		"claude@opus[1m]":             {Command: "claude", Provider: "claude", Model: "opus[1m]"},
+		"claude --add-dir a/b:2":      {Command: "claude --add-dir a/b", Provider: "claude", Count: 2},
+		"./bot.py:4":                  {Command: "./bot.py", Count: 4},
+		"/usr/bin/env x":              {Command: "/usr/bin/env x"},
+		"ssh me@host":                 {Command: "ssh me@host"},
+		"claudette@x/y":               {Command: "claudette@x/y"},
+		"serve localhost:8080":        {Command: "serve localhost:8080"},
 	} {
-		if got, err := ParseSpec(arg); err != nil || got != want {
+		if got, err := ParseSpec(arg, config.Config{}); err != nil || got != want {
 			t.Errorf("%q: got %+v, %v; want %+v", arg, got, err, want)
 		}
 	}
@@ -34,7 +36,7 @@ func TestParseSpec(t *testing.T) {
 		"", " ", ":2", "claude@", "claude/", "claude@opus/", "claude@/high", "claude@[]", "claude@[x", "claude@[x]y", "claude@a/b/c",
 		"claude@-x", "claude:2:2@", "cat:0", "cat:65", "cat:-1", "cat:+1", "cat:", "cat:x", "a\x00b", strings.Repeat("x", maxCommand+1),
 	} {
-		if got, err := ParseSpec(arg); err == nil {
+		if got, err := ParseSpec(arg, config.Config{}); err == nil {
 			t.Errorf("%.20q was accepted as %+v", arg, got)
 		}
 	}
@@ -53,7 +55,7 @@ func TestSpecRoundTrip(t *testing.T) {
 		if want.Count = rapid.IntRange(0, MaxCount).Draw(t, "count"); want.Count > 0 {
 			arg += fmt.Sprint(":", want.Count)
 		}
-		if got, err := ParseSpec(arg); err != nil || got != want {
+		if got, err := ParseSpec(arg, config.Config{}); err != nil || got != want {
 			t.Fatalf("%q: got %+v, %v; want %+v", arg, got, err, want)
 		}
 	})
@@ -65,13 +67,13 @@ func TestNewShape(t *testing.T) {
 		rows, cols int
 		want       string // "" is an error
 	}{
-		{"", 0, 0, "1x1 claude"}, {"", 2, 2, "2x2 claudeclaudeclaudeclaude"}, {"a:6", 0, 0, "2x3 aaaaaa"}, {"a:5", 0, 0, "1x5 aaaaa"},
+		{"", 0, 0, ""}, {"claude", 0, 0, "1x1 claude"}, {"claude", 2, 2, "2x2 claudeclaudeclaudeclaude"}, {"a:6", 0, 0, "2x3 aaaaaa"}, {"a:5", 0, 0, "1x5 aaaaa"},
 		{"a:2 b c", 0, 0, "2x2 aabc"}, {"a:6", 3, 0, "3x2 aaaaaa"}, {"a:2 b", 0, 1, "3x1 aab"}, {"a b:2", 2, 3, "2x3 aaaabb"}, {"a b", 2, 1, "2x1 ab"},
 		{"a b", 2, 2, ""}, {"a:3", 2, 2, ""}, {"a:4 b", 2, 2, ""}, {"a:3", 2, 0, ""}, {"a", 0, 2, ""}, {"a", -1, 0, ""}, {"a", 1 << 32, 1 << 32, ""},
 		{"a:64 b:64 c:64 d:64 e", 0, 0, ""},
 	} {
 		got := ""
-		if s, err := NewShape(strings.Fields(c.specs), c.rows, c.cols); err == nil {
+		if s, err := NewShape(strings.Fields(c.specs), c.rows, c.cols, config.Config{}); err == nil {
 			got = fmt.Sprintf("%dx%d ", s.Rows, s.Cols)
 			for _, cell := range s.Cells {
 				got += cell.Command
@@ -87,7 +89,7 @@ func TestShapeIsFullAndAsAsked(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, MaxCount).Draw(t, "agents")
 		rows, cols := rapid.IntRange(0, 4).Draw(t, "rows"), rapid.IntRange(0, 4).Draw(t, "cols")
-		s, err := NewShape([]string{fmt.Sprint("a:", n)}, rows, cols)
+		s, err := NewShape([]string{fmt.Sprint("a:", n)}, rows, cols, config.Config{})
 		if fits := rows*cols == n || rows*cols == 0 && n%max(1, rows+cols) == 0; fits != (err == nil) {
 			t.Fatalf("fits is %v, but the error is %v", fits, err)
 		} else if !fits {

@@ -20,6 +20,9 @@ const (
 	running  Status = "running" // stored before git starts, so that a kill can be repaired
 )
 
+// Open reports whether the outcome is still to come.
+func (s Status) Open() bool { return s == running }
+
 // Merge is what happened to one agent's branch.
 type Merge struct {
 	Agent   string `db:"agent" json:"agent"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"amux/agents"
 	"amux/events"
@@ -123,7 +124,8 @@ const selectOnSocket = `SELECT m.* FROM messages m CROSS JOIN agents a ON a.id =
 type Filter struct {
 	Socket, AgentID string
 	Status          Status
-	Newest          int // negative for all
+	Newest          int  // negative for all
+	Brief           bool // only the start of each body, and no reason
 }
 
 // List returns messages, oldest first. A pending one's reason says what it waits for.
@@ -135,6 +137,10 @@ func List(q store.Querier, f Filter) ([]Message, error) {
 	where.Equal("t.socket", f.Socket, "m.status", string(f.Status))
 	if f.AgentID != "" {
 		where.And("(m.sender_id = ? OR m.receiver_id = ?)", f.AgentID, f.AgentID)
+	}
+	if f.Brief {
+		brief := strings.Replace(selectOnSocket, "m.*", "m.id, m.ts, m.sender, m.receiver, m.status, substr(m.body, 1, 300) AS body", 1)
+		return store.Newest[Message](q, brief, where, "m.id", f.Newest)
 	}
 	list, err := store.Newest[Message](q, selectOnSocket, where, "m.id", f.Newest)
 	for i := 0; i < len(list) && err == nil; i++ {
@@ -153,4 +159,14 @@ func head(q store.Querier, receiverID string) (*Message, error) {
 // Receivers lists the agents, on any socket, whose queue is not empty.
 func Receivers(q store.Querier) ([]string, error) {
 	return store.All[string](q, `SELECT DISTINCT receiver_id FROM messages INDEXED BY messages_open WHERE stage != 'done'`)
+}
+
+// Queued counts the pending messages of each agent that has any.
+func Queued(q store.Querier) (map[string]int, error) {
+	ids, err := store.All[string](q, `SELECT receiver_id FROM messages INDEXED BY messages_open WHERE stage != 'done' AND status = 'pending'`)
+	counts := map[string]int{}
+	for _, id := range ids {
+		counts[id]++
+	}
+	return counts, err
 }

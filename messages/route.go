@@ -130,7 +130,7 @@ const argumentLimit = 100_000
 func TakeFirst(q store.Querier, a events.Agent) (string, error) {
 	p := providers.Named(a.Provider)
 	m, err := head(q, a.ID)
-	if err != nil || m == nil || p == nil || a.Raw() || a.Session != "" || len(m.Body) > argumentLimit || p.Disarm != nil && p.Disarm(m.Body) != m.Body {
+	if err != nil || m == nil || a.Session != "" || len(m.Body) > argumentLimit || p != nil && p.Disarm != nil && p.Disarm(m.Body) != m.Body {
 		return "", err
 	}
 	if claimed, err := m.claim(q, AtLaunch, ""); !claimed {

@@ -11,6 +11,7 @@ import (
 	"amux/internal/store"
 	"amux/messages"
 	"amux/providers"
+	"amux/usage"
 )
 
 // EmitRequest is a hook's news.
@@ -57,6 +58,9 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 			proved, err = messages.ProveByPrompt(tx, before, *r.Prompt)
 		} else if r.Kind == agents.KindBusy && req.Payload.Event == "" {
 			proved, err = messages.ProveByBusy(tx, before)
+		}
+		if err == nil && r.Session != nil && req.Payload.Transcript != "" && !s.confined {
+			err = usage.Track(tx, a.ID, req.Payload.Transcript)
 		}
 		if err == nil {
 			err = events.Append(tx, a, r)

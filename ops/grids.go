@@ -37,7 +37,7 @@ var Restore = Op[grid.Restore, []grid.Restored]{"restore", func(ctx context.Cont
 type Where struct{ Workspace, Task string }
 
 // List returns the agents of running and restorable tasks.
-var List = Op[Where, []events.Agent]{"list", func(ctx context.Context, s *Session, req Where) ([]events.Agent, error) {
+var List = Op[Where, []Row]{"list", func(ctx context.Context, s *Session, req Where) ([]Row, error) {
 	all, err := s.current(ctx)
 	if err == nil && len(all) == 0 { // the store may be newer than the agents
 		if err = grid.Adopt(ctx, s.Hub); err == nil {
@@ -48,12 +48,10 @@ var List = Op[Where, []events.Agent]{"list", func(ctx context.Context, s *Sessio
 	if err == nil && len(all) == 0 && req.Workspace != "" {
 		return nil, grid.NotFound(req.Workspace, "")
 	}
-	for i, a := range all {
-		if a.Phase == agents.Lost {
-			all[i].Pane = "" // a new server may have given the id to another
-		}
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	return s.rows(all)
 }}
 
 // Attach shows a grid on the caller's terminal. With no workspace it takes the newest.

@@ -57,35 +57,40 @@ func ownServer(state paths.State) tmuxctl.Server {
 }
 
 // MayEmit reports whether an event could be an agent's: this process runs in a pane of an amux server,
-// or it names a pane and there is a store. It creates nothing.
-func MayEmit(pane string) bool {
-	state, err := paths.FindState()
-	if os.Getenv(agents.IDVariable) != "" || err == nil && ownServer(state) != "" {
+// or it names a pane and the socket exists. It creates nothing.
+func (c *Client) MayEmit(pane string) bool {
+	h, own, err := locate(c.SocketName)
+	if own != "" || os.Getenv(agents.IDVariable) != "" {
 		return true
 	}
-	_, missing := os.Stat(state.Store())
+	_, missing := os.Stat(h.Socket())
 	return pane != "" && err == nil && missing == nil
 }
 
+// locate finds the state directory and the socket to work on, and the amux server that this process is in.
+func locate(socketName string) (h events.Hub, own tmuxctl.Server, err error) {
+	if h.State, err = paths.FindState(); err != nil {
+		return h, "", err
+	}
+	own = ownServer(h.State)
+	h.Tmux = cmp.Or(own, tmuxctl.Server(os.Getenv(grid.SocketVariable)))
+	if h.Tmux == "" || socketName != "" && socketName != h.Tmux.Name() {
+		h.Tmux, err = tmuxctl.Named(cmp.Or(socketName, DefaultSocket))
+	}
+	return h, own, err
+}
+
 func open(ctx context.Context, socketName string, say func(string)) (*Session, error) {
-	state, err := paths.FindState()
-	if err != nil {
-		return nil, err
+	hub, own, err := locate(socketName)
+	if err == nil {
+		hub, err = Connect(ctx, hub.State, hub.Tmux)
 	}
-	own := ownServer(state)
-	server := cmp.Or(own, tmuxctl.Server(os.Getenv(grid.SocketVariable)))
-	if server == "" || socketName != "" && socketName != server.Name() {
-		if server, err = tmuxctl.Named(cmp.Or(socketName, DefaultSocket)); err != nil {
-			return nil, err
-		}
-	}
-	hub, err := Connect(ctx, state, server)
 	if err != nil {
 		return nil, err
 	}
 	s := &Session{Hub: hub, Say: say, env: os.Environ()}
 	if err := s.identify(ctx, own); err != nil {
-		return nil, errors.Join(store.Explain(err, state.Store()), hub.DB.Close())
+		return nil, errors.Join(store.Explain(err, hub.State.Store()), hub.DB.Close())
 	}
 	return s, nil
 }
@@ -110,7 +115,7 @@ func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) 
 			s.agent = nil // this process outlived its server, whose pane ids are in use again
 		}
 	}
-	s.person = s.agent == nil || s.agent.Provider == "" && !s.underProvider()
+	s.person = s.agent == nil || s.agent.Provider == "" && s.agent.Raw() && !s.underProvider()
 	if s.agent != nil && s.agent.Socket != s.Socket() {
 		if !s.person {
 			return fmt.Errorf("%s may use only its own socket, %s; leave out -L", s.agent.Name, tmuxctl.Server(s.agent.Socket).Name())

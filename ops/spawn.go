@@ -23,14 +23,14 @@ type SpawnRequest struct {
 	Specs           []string
 	Rows, Cols      int
 	Prompt          string
-	Access          agents.Access // "" is edit, or an agent's own if that is less
+	Access          agents.Access // "" takes it from the config
 }
 
 // Spawn starts a grid and returns its agents.
 var Spawn = Op[SpawnRequest, []events.Agent]{"spawn", spawn}
 
 func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, error) {
-	shape, err := grid.NewShape(req.Specs, req.Rows, req.Cols)
+	shape, err := s.shape(req)
 	if err != nil {
 		return nil, err
 	}
@@ -39,16 +39,11 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 			return nil, fmt.Errorf("--prompt: %w", err)
 		}
 	}
-	if req.Access == "" {
-		if req.Access = agents.Edit; !s.person && s.agent.Access == agents.ReadOnly {
-			req.Access = agents.ReadOnly
-		}
-	}
 	if err := s.maySpawn(req, shape); err != nil {
 		return nil, err
 	}
 	t, err := s.keeper().Spawn(ctx, grid.Spawn{
-		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape, Access: req.Access,
+		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape,
 		Started: func(tx store.Querier, a agents.Agent) error {
 			if req.Prompt == "" {
 				return nil
@@ -66,6 +61,37 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 	return team, errors.Join(err, startErr)
 }
 
+// shape reads the request's specs in the light of the config.
+func (s *Session) shape(req SpawnRequest) (shape grid.Shape, err error) {
+	dir := req.Dir
+	if dir == "" {
+		if dir, err = grid.Home(s.DB, s.Socket(), req.Workspace); err != nil {
+			return shape, err
+		}
+	}
+	settings, err := grid.Settings(s.State, dir)
+	if err != nil {
+		return shape, err
+	}
+	if len(req.Specs) == 0 {
+		req.Specs = settings.Agents
+	}
+	if err := grid.Awaited(settings, req.Specs); err != nil {
+		return shape, err
+	}
+	if err := settings.Untrusted(); err != nil {
+		s.Say(err.Error())
+	}
+	if shape, err = grid.NewShape(req.Specs, req.Rows, req.Cols, settings.Config); err != nil {
+		return shape, err
+	}
+	standard := agents.Access(settings.Access)
+	if !s.person && !s.agent.Access.Grants(standard) {
+		standard = s.agent.Access
+	}
+	return shape, shape.Grant(settings.Config, req.Access, standard)
+}
+
 func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
 	if s.person {
 		return nil
@@ -75,8 +101,10 @@ func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
 			return err
 		}
 	}
-	if !s.agent.Access.Grants(req.Access) {
-		return fmt.Errorf("%s has %s access and cannot start agents with %s; ask for no more than your own", s.agent.Name, s.agent.Access, req.Access)
+	for _, cell := range shape.Cells {
+		if !s.agent.Access.Grants(cell.Access) {
+			return fmt.Errorf("%s has %s access and cannot start agents with %s; ask for no more than your own", s.agent.Name, s.agent.Access, cell.Access)
+		}
 	}
 	if !s.confined || req.Dir == "" {
 		return nil

@@ -20,6 +20,8 @@ type Launch struct {
 	Amux   string // the program that hooks call
 	Resume string // a conversation to go on with
 	Prompt string
+	// Restored means that the agent has run before.
+	Restored bool
 }
 
 // flags appends name and value where the value is set.

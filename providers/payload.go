@@ -13,6 +13,7 @@ import (
 type Payload struct {
 	Event        string  `json:"hook_event_name"`
 	Session      string  `json:"session_id"`
+	Transcript   string  `json:"transcript_path"`
 	PromptID     string  `json:"prompt_id"`
 	TurnID       string  `json:"turn_id"`
 	Subagent     string  `json:"agent_id"`

@@ -17,6 +17,12 @@ import (
 // Provider is one kind of CLI.
 type Provider struct {
 	Name string
+	// Package is where npm has it, and Tested is the version whose screens and hooks amux knows.
+	Package, Tested string
+	// Greets means that it runs a hook at start-up, before any prompt.
+	Greets bool
+	// Count, if set, adds a line of its transcript to a tally.
+	Count func(*Tally, []byte)
 	// Markers are the variables, or with a final * the prefixes, that the CLI sets for its children.
 	Markers []string
 	// Sandboxed means that below full access its commands reach amux through a channel.

@@ -13,12 +13,40 @@ import (
 // anywhere else this process becomes a client, nested if it runs in another tmux.
 func (s Server) Attach(ctx context.Context, target string) error {
 	if here, _, _ := Here(); here == s {
-		// The environment tells tmux which client is meant.
-		_, err := s.call(ctx, proc.Cmd{Args: []string{"switch-client", "-t", target}, Env: os.Environ()})
-		return err
+		return s.switchTo(ctx, target)
 	}
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
+	return proc.Replace([]string{"tmux", "-u", "-S", string(s), "attach-session", "-t", target}, outsideTmux())
+}
+
+// Visit is Attach for a caller that stays: from outside it returns when the person detaches. It says how to get back.
+func (s Server) Visit(ctx context.Context, pane string) error {
+	here, _, _ := Here()
+	hint := func(keys string) []string {
+		return []string{";", "display-message", "-d", "3000", keys + " returns to the monitor"}
+	}
+	if here == s {
+		return s.switchTo(ctx, pane, hint("#{prefix} a")...)
+	}
+	detach := "#{prefix} d"
+	if here != "" {
+		detach = "#{prefix} " + detach // the outer tmux takes the first
+	}
+	args := append([]string{"-u", "-S", string(s), "attach-session", "-t", pane}, hint(detach)...)
+	_, err := proc.Run(ctx, proc.Cmd{Name: "tmux", Args: args, Env: outsideTmux(), Stdin: os.Stdin, Stdout: os.Stdout})
+	if proc.ExitCode(err) == 1 && !strings.Contains(err.Error(), "can't") {
+		return nil // how a client leaves when its server exits
+	}
+	return err
+}
+
+func (s Server) switchTo(ctx context.Context, target string, then ...string) error {
+	// The environment tells tmux which client is meant.
+	_, err := s.call(ctx, proc.Cmd{Args: append([]string{"switch-client", "-t", target}, then...), Env: os.Environ()})
+	return err
+}
+
+func outsideTmux() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "TMUX=") || strings.HasPrefix(v, "TMUX_PANE=")
 	})
-	return proc.Replace([]string{"tmux", "-u", "-S", string(s), "attach-session", "-t", target}, env)
 }

@@ -16,7 +16,6 @@ type Pane struct {
 	Status, Signal      string // how a dead pane's process ended, once tmux has reaped it
 	CursorX, CursorY    int
 	CursorShown         bool
-	Watched             bool // it is the active pane of an attached client
 	WorkspaceID, TaskID string
 	State               string // @amux_state
 	Typed               string // see Server.Type
@@ -39,7 +38,6 @@ func (p *Pane) fields() []field {
 		{"pid", number(&p.ServerPID)}, {"pane_pid", number(&p.PID)}, {"pane_tty", text(&p.TTY)},
 		{"pane_dead", flag(&p.Dead)}, {"pane_dead_status", text(&p.Status)}, {"pane_dead_signal", text(&p.Signal)},
 		{"cursor_x", number(&p.CursorX)}, {"cursor_y", number(&p.CursorY)}, {"cursor_flag", flag(&p.CursorShown)},
-		{"&&:#{session_attached},#{&&:#{window_active},#{pane_active}}", flag(&p.Watched)},
 		{optionWorkspaceID, text(&p.WorkspaceID)}, {optionTaskID, text(&p.TaskID)},
 		{optionState, text(&p.State)}, {optionTyped, text(&p.Typed)},
 		{"pane_title", text(&p.Title)},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"amux/internal/proc"
 )
@@ -17,8 +18,7 @@ func (d Dir) Save(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	// The snapshot is amux's, so it needs no identity or signer of the user's.
-	env := []string{"GIT_AUTHOR_NAME=amux", "GIT_AUTHOR_EMAIL=amux@localhost", "GIT_COMMITTER_NAME=amux", "GIT_COMMITTER_EMAIL=amux@localhost"}
+	env := slices.Clone(ownIdentity)
 	run := func(args ...string) (out string) {
 		if err == nil {
 			out, err = d.gitWith(ctx, proc.Cmd{Args: args, Env: env})

@@ -45,6 +45,12 @@ func (s State) Agent(id string) string { return s.join("agents", id) }
 // Channel is the only part of the state directory that a sandboxed agent may write.
 func (s State) Channel(id string) string { return s.join("agents", id, "channel") }
 
+// Trust is the mark of a repository's config file that a person has trusted.
+func (s State) Trust(digest string) string { return s.join("trust", digest) }
+
+// Logs holds the output of one task's merge checks.
+func (s State) Logs(taskID string) string { return s.join("logs", taskID) }
+
 // Socket is the directory of what belongs to one tmux socket while it runs.
 type Socket string
 

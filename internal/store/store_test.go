@@ -26,7 +26,7 @@ func TestFirstUsersShareOnePrivateStore(t *testing.T) {
 		all.Go(func() {
 			db, err := Open(t.Context(), path)
 			if err == nil {
-				_, err = db.Exec(`INSERT INTO events VALUES (NULL, 0, '', '', '', '', '')`)
+				_, err = db.Exec(`INSERT INTO events (id, ts, agent_id, pane, kind, state, detail) VALUES (NULL, 0, '', '', '', '', '')`)
 				err = errors.Join(err, db.Close())
 			}
 			if err != nil {
@@ -49,7 +49,7 @@ func TestFullStoreRollsBackAndIsExplained(t *testing.T) {
 	db := opened(t, filepath.Join(t.TempDir(), "context.db"))
 	err := db.Tx(func(tx Querier) error {
 		_, err := tx.Exec(`PRAGMA max_page_count = 1;
-			INSERT INTO events VALUES (1, 0, '', '', '', '', ''); INSERT INTO events VALUES (2, 0, '', '', '', '', zeroblob(100000))`)
+			INSERT INTO events (id, ts, agent_id, pane, kind, state, detail) VALUES (1, 0, '', '', '', '', ''); INSERT INTO events (id, ts, agent_id, pane, kind, state, detail) VALUES (2, 0, '', '', '', '', zeroblob(100000))`)
 		return err
 	})
 	if err = Explain(err, db.path); err == nil || !strings.Contains(err.Error(), "disk is full") {

@@ -26,6 +26,7 @@ CREATE TABLE agents (
   process TEXT NOT NULL,
   provider TEXT NOT NULL,
   command TEXT NOT NULL,
+  configured INTEGER NOT NULL,
   model TEXT NOT NULL,
   effort TEXT NOT NULL,
   access TEXT NOT NULL,
@@ -59,7 +60,9 @@ CREATE TABLE events (
   pane TEXT NOT NULL,
   kind TEXT NOT NULL,
   state TEXT NOT NULL,
-  detail TEXT NOT NULL
+  detail TEXT NOT NULL,
+  was TEXT NOT NULL DEFAULT '',
+  began INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX events_by_agent ON events (agent_id);
 
@@ -114,3 +117,40 @@ CREATE TABLE merges (
   reason TEXT NOT NULL
 );
 CREATE INDEX merges_by_task ON merges (task_id);
+CREATE INDEX merges_by_agent ON merges (agent_id);
+
+CREATE TABLE standings (
+  agent_id TEXT PRIMARY KEY,
+  tip TEXT NOT NULL,
+  onto TEXT NOT NULL,
+  ahead INTEGER NOT NULL,
+  dirty INTEGER NOT NULL,
+  files BLOB NOT NULL
+);
+
+CREATE TABLE forecasts (
+  task_id TEXT NOT NULL,
+  a TEXT NOT NULL,
+  b TEXT NOT NULL,
+  tips TEXT NOT NULL,
+  files BLOB NOT NULL,
+  PRIMARY KEY (task_id, a, b)
+) WITHOUT ROWID;
+
+CREATE TABLE transcripts (
+  agent_id TEXT NOT NULL,
+  path TEXT NOT NULL,
+  read INTEGER NOT NULL DEFAULT 0,
+  input INTEGER NOT NULL DEFAULT 0,
+  cached INTEGER NOT NULL DEFAULT 0,
+  output INTEGER NOT NULL DEFAULT 0,
+  cost REAL NOT NULL DEFAULT 0,
+  last_id TEXT NOT NULL DEFAULT '',
+  last_output INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (agent_id, path)
+) WITHOUT ROWID;
+
+CREATE TABLE alerted (
+  socket TEXT PRIMARY KEY,
+  event_id INTEGER NOT NULL
+) WITHOUT ROWID;

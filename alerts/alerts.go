@@ -1,0 +1,166 @@
+// Package alerts calls a person when an agent needs one.
+package alerts
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/config"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/tmuxctl"
+)
+
+// Cause is why a person is called.
+type Cause string
+
+// The causes.
+const (
+	NeedsInput  Cause = "needs-input"
+	Died        Cause = "dead"
+	LongTurn    Cause = "long-turn"
+	MergeFailed Cause = "merge-failed"
+)
+
+// Alert is what the user's command gets on stdin.
+type Alert struct {
+	events.Event
+	Cause   Cause  `json:"cause"`
+	Message string `json:"message"`
+}
+
+const (
+	// settle lets a dialog that answers itself go by, and gathers a burst of events into one read.
+	settle = 250 * time.Millisecond
+	// stale is the age past which an event that a stopped controller missed is no longer news.
+	stale = 5 * time.Minute
+	// commandLimit bounds a notifier or the user's command.
+	commandLimit = 30 * time.Second
+)
+
+// Raiser raises the alerts of one socket.
+type Raiser struct {
+	events.Hub
+	Settings func(events.Agent) config.Alerts
+	Report   func(error)
+}
+
+// Run raises alerts until ctx ends.
+func (r Raiser) Run(ctx context.Context) error {
+	bell, err := r.Bells().Listen(events.TopicChanges)
+	if err != nil {
+		return err
+	}
+	defer bell.Close()
+	var cursor int64
+	if err := r.DB.Get(&cursor, `SELECT coalesce(max(event_id), 0) FROM alerted WHERE socket = ?`, r.Socket()); err != nil {
+		return err
+	}
+	for {
+		newest, err := events.Newest(r.DB)
+		if err != nil {
+			return err
+		}
+		select {
+		case <-time.After(settle):
+		case <-ctx.Done():
+			return nil
+		}
+		turns, err := events.Turns(r.DB, r.Socket(), cursor, newest, store.Now().Add(-stale))
+		for i := 0; i < len(turns) && err == nil; i++ {
+			err = r.consider(ctx, turns[i])
+		}
+		if cursor = newest; err != nil {
+			return err
+		}
+		if bell.Wait(ctx, stale/10) != nil {
+			return nil
+		}
+	}
+}
+
+func (r Raiser) consider(ctx context.Context, e events.Turn) error {
+	const shortest = time.Second // spares quick turns the reading of the config
+	if e.Kind != agents.KindMergeFailed && (e.State == agents.Busy || e.State == agents.Starting || e.State == agents.Idle && e.Lasted() < shortest) {
+		return nil
+	}
+	a, err := events.ByID(r.DB, e.AgentID)
+	if err != nil || a == nil {
+		return err
+	}
+	settings := r.Settings(*a)
+	alert, due := judge(e, *a, settings)
+	if !due || !settings.Enabled {
+		return nil
+	}
+	clients, err := r.Tmux.Clients(ctx)
+	if err != nil {
+		return err
+	}
+	// Stored first, so that a controller killed here does not call twice.
+	if _, err := r.DB.Exec(`INSERT OR REPLACE INTO alerted (socket, event_id) VALUES (?, ?)`, r.Socket(), e.ID); err != nil {
+		return err
+	}
+	if alert.Cause != MergeFailed && slices.ContainsFunc(clients, func(c tmuxctl.Client) bool { return c.Focused && c.Pane == a.Pane }) {
+		return nil
+	}
+	r.Report(r.Tmux.Tell(ctx, clients, alert.Message, true))
+	go func() { r.Report(notify(ctx, alert, settings)) }()
+	return nil
+}
+
+// judge says whether an event calls for a person. a is its agent as it is now.
+func judge(e events.Turn, a events.Agent, settings config.Alerts) (Alert, bool) {
+	alert := Alert{Event: e.Event}
+	switch {
+	case e.Kind == agents.KindMergeFailed:
+		alert.Cause, alert.Message = MergeFailed, "was not merged"
+	case e.State == agents.NeedsInput && a.State == agents.NeedsInput:
+		alert.Cause, alert.Message = NeedsInput, "needs input"
+	case e.State == agents.Dead && a.Ending != agents.Closed && a.Ending != agents.Cut:
+		alert.Cause, alert.Message = Died, "died"
+	case e.State == agents.Idle && e.Was == agents.Busy && e.Lasted() >= time.Duration(settings.LongTurn)*time.Second:
+		alert.Cause, alert.Message = LongTurn, "finished after "+e.Lasted().Round(time.Second).String()
+	}
+	alert.Message = strings.TrimSuffix(fmt.Sprintf("%s (%s/%s) %s: %s", e.Name, e.Workspace, e.Task, alert.Message, e.Detail), ": ")
+	return alert, alert.Cause != ""
+}
+
+// notify runs the desktop's notifier and the user's command.
+func notify(ctx context.Context, alert Alert, settings config.Alerts) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	defer cancel()
+	if settings.Command != "" {
+		data, _ := json.Marshal(alert) // plain fields always encode
+		if _, err = proc.Run(ctx, proc.Cmd{Name: "/bin/sh", Args: []string{"-c", settings.Command}, Stdin: bytes.NewReader(append(data, '\n'))}); err != nil {
+			err = fmt.Errorf("alerts.command: %w", err)
+		}
+	}
+	if c, ok := desktop(alert.Message); ok && settings.Desktop {
+		_, desktopErr := proc.Run(ctx, c)
+		err = errors.Join(err, desktopErr)
+	}
+	return err
+}
+
+func desktop(message string) (proc.Cmd, bool) {
+	if runtime.GOOS == "darwin" {
+		const script = "on run argv\ndisplay notification (item 1 of argv) with title \"amux\"\nend run"
+		return proc.Cmd{Name: "osascript", Args: []string{"-e", script, message}}, true
+	}
+	// The body is read as markup, and notify-send expands backslashes in it.
+	body := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(message)
+	_, err := proc.Find("notify-send")
+	session := os.Getenv("DBUS_SESSION_BUS_ADDRESS") + os.Getenv("DISPLAY") + os.Getenv("WAYLAND_DISPLAY")
+	return proc.Cmd{Name: "notify-send", Args: []string{"--app-name=amux", "--", "amux", body}}, err == nil && session != ""
+}

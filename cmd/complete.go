@@ -1,0 +1,75 @@
+package cmd
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"amux/board"
+	"amux/grid"
+	"amux/internal/paths"
+	"amux/ops"
+	"amux/providers"
+)
+
+// addCompletions teaches each command to complete from its own usage line: WS, TASK and AGENT are live names.
+// It runs only when a shell asks, so other commands do not pay for it.
+func (a *app) addCompletions(c *cobra.Command) {
+	for _, child := range c.Commands() {
+		a.addCompletions(child)
+	}
+	if !c.HasSubCommands() {
+		places := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(c.Use))[1:]
+		c.ValidArgsFunction = func(c *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			// The last name that spw and spg take is a new one.
+			if len(args) >= len(places) || c.Flags().Lookup("rows") != nil && len(args) == len(places)-1 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return a.liveNames(c, places[len(args)], args), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+	live := func(place string) cobra.CompletionFunc {
+		return func(c *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return a.liveNames(c, place, args), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+	fixed := func(words ...string) cobra.CompletionFunc {
+		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	}
+	flags := map[string]cobra.CompletionFunc{
+		"pane": live("AGENT"), "workspace": live("WS"), "task": live("TASK"), "agent": live("AGENT"),
+		"scope": fixed(board.Scopes...), "kind": fixed(board.Kinds...), "access": fixed("read-only", "edit", "full", "inherit"),
+		"status": fixed("pending", "delivered", "undelivered"), "path": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	}
+	if c.Flags().Lookup("rows") != nil {
+		flags["agent"] = completeSpec
+	}
+	for name, complete := range flags {
+		_ = c.RegisterFlagCompletionFunc(name, complete) // it fails for a flag that the command lacks
+	}
+}
+
+func (a *app) liveNames(c *cobra.Command, place string, args []string) (names []string) {
+	rows, _ := ops.List.Call(c.Context(), &a.Client, ops.Where{}) // a shell has nowhere to show an error
+	for _, row := range rows {
+		name := map[string]string{"WS": row.Workspace, "TASK": row.Task, "AGENT": row.Name + "\t" + row.Workspace + "/" + row.Task + ", " + string(row.State)}[place]
+		within := !strings.Contains(c.Use, "WS") || (len(args) < 1 || args[0] == row.Workspace) && (len(args) < 2 || args[1] == row.Task)
+		if name != "" && within && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func completeSpec(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	state, _ := paths.FindState()
+	dir, _ := filepath.Abs(".")
+	settings, _ := grid.Settings(state, dir)
+	for _, recipe := range providers.Recipes(settings.Config) {
+		names = append(names, recipe.Name)
+	}
+	return append(names, slices.Sorted(maps.Keys(settings.Profiles))...), cobra.ShellCompDirectiveDefault
+}

@@ -1,0 +1,247 @@
+package monitor
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"amux/agents"
+	"amux/internal/text"
+	"amux/ops"
+)
+
+// line is one line of the tree: a heading, or an agent.
+type line struct {
+	kind lineKind
+	row  *ops.Row // for a heading, its first agent
+}
+
+type lineKind int
+
+const (
+	workspaceLine lineKind = iota
+	taskLine
+	agentLine
+)
+
+type model struct {
+	opts          Options
+	width, height int
+	still         bool // a single frame, with no keys to explain
+
+	data   overviewMsg
+	screen screenMsg
+	lines  []line
+
+	selected string // an agent's name
+	top      int    // the first line of the tree on screen
+	filter   string
+	typing   bool // keys go to the filter
+	help     bool
+	notice   string
+
+	watch chan string
+	visit func(name string) tea.Cmd
+}
+
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	before := m.current()
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case overviewMsg:
+		m.data = msg
+		m.build()
+	case screenMsg:
+		m.screen = msg
+	case visitedMsg:
+		if msg.err != nil {
+			m.notice = msg.err.Error()
+		} else if msg.popup {
+			cmd = tea.Quit
+		}
+	case tea.KeyPressMsg:
+		m.notice = ""
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		m.extendFilter(text.Line(msg.Content, filterLimit))
+	case tea.MouseClickMsg:
+		cmd = m.click(msg.Mouse())
+	case tea.MouseWheelMsg:
+		m.move(map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[msg.Button])
+	}
+	m.scroll()
+	// A change of state is also the moment when its screen has changed.
+	if now := m.current(); m.watch != nil && (now.Name != before.Name || now.Status != before.Status) {
+		select {
+		case <-m.watch:
+		default:
+		}
+		m.watch <- m.selected
+	}
+	return m, cmd
+}
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	name := key.String()
+	switch {
+	case name == "ctrl+c":
+		return tea.Quit
+	case m.help:
+		m.help = false
+		return nil
+	case m.typing && key.Text != "":
+		m.extendFilter(key.Text)
+		return nil
+	}
+	switch name {
+	case "q":
+		return tea.Quit
+	case "?":
+		m.help = true
+	case "/":
+		m.typing = true
+	case "esc":
+		m.filter, m.typing = "", false
+		m.build()
+	case "backspace":
+		if runes := []rune(m.filter); m.typing && len(runes) > 0 {
+			m.filter = string(runes[:len(runes)-1])
+			m.build()
+		}
+	case "enter":
+		if m.typing {
+			m.typing = false
+		} else if m.selected != "" {
+			return m.visit(m.selected)
+		}
+	case "n", "tab":
+		m.nextWaiting()
+	default:
+		page, all := m.layout().body, len(m.lines)
+		m.move(map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "home": -all, "g": -all, "end": all, "G": all}[name])
+	}
+	return nil
+}
+
+const filterLimit = 64
+
+func (m *model) extendFilter(s string) {
+	if m.typing && len(m.filter) < filterLimit {
+		m.filter += s
+		m.build()
+	}
+}
+
+// click selects an agent, and goes to one that is selected already.
+func (m *model) click(at tea.Mouse) tea.Cmd {
+	l, y := m.layout(), at.Y-headerHeight
+	if m.help || at.Button != tea.MouseLeft || at.X >= l.tree || y < 0 || y >= l.body || m.top+y >= len(m.lines) {
+		m.help = false
+		return nil
+	}
+	target := m.lines[m.top+y]
+	if target.kind == agentLine && target.row.Name == m.selected {
+		return m.visit(m.selected)
+	}
+	m.selected = target.row.Name
+	return nil
+}
+
+// build lays out the agents that pass the filter, each workspace's tasks together.
+func (m *model) build() {
+	place := slices.Index(m.names(), m.selected)
+	var order []string
+	byWorkspace := map[string][]*ops.Row{}
+	for i := range m.data.Agents {
+		if row := &m.data.Agents[i]; matches(row, m.filter) {
+			if byWorkspace[row.Workspace] == nil {
+				order = append(order, row.Workspace)
+			}
+			byWorkspace[row.Workspace] = append(byWorkspace[row.Workspace], row)
+		}
+	}
+	m.lines = nil
+	for _, workspace := range order {
+		rows := byWorkspace[workspace]
+		m.lines = append(m.lines, line{workspaceLine, rows[0]})
+		for i, row := range rows {
+			if i == 0 || row.Task != rows[i-1].Task {
+				m.lines = append(m.lines, line{taskLine, row})
+			}
+			m.lines = append(m.lines, line{agentLine, row})
+		}
+	}
+	if !slices.Contains(m.names(), m.selected) {
+		first := m.selected == ""
+		if m.pick(place); first && m.current().State != agents.NeedsInput {
+			m.nextWaiting()
+			m.notice = ""
+		}
+	}
+}
+
+func matches(row *ops.Row, filter string) bool {
+	all := strings.ToLower(strings.Join([]string{row.Name, row.Workspace + "/" + row.Task, row.Spec(), string(row.State), row.Detail, row.Label}, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(all, word) })
+}
+
+func (m *model) rows() (rows []*ops.Row) {
+	for _, l := range m.lines {
+		if l.kind == agentLine {
+			rows = append(rows, l.row)
+		}
+	}
+	return rows
+}
+
+func (m *model) names() (names []string) {
+	for _, row := range m.rows() {
+		names = append(names, row.Name)
+	}
+	return names
+}
+
+// current is the selected agent, or the zero value.
+func (m *model) current() ops.Row {
+	if i := m.cursor(); i >= 0 {
+		return *m.lines[i].row
+	}
+	return ops.Row{}
+}
+
+func (m *model) cursor() int {
+	return slices.IndexFunc(m.lines, func(l line) bool { return l.kind == agentLine && l.row.Name == m.selected })
+}
+
+// pick selects the agent nearest to a place in the list.
+func (m *model) pick(place int) {
+	m.selected = ""
+	if names := m.names(); len(names) > 0 {
+		m.selected = names[max(0, min(place, len(names)-1))]
+	}
+}
+
+func (m *model) move(by int) { m.pick(slices.Index(m.names(), m.selected) + by) }
+
+func (m *model) nextWaiting() {
+	rows, at := m.rows(), slices.Index(m.names(), m.selected)
+	for _, row := range slices.Concat(rows[at+1:], rows[:at+1]) {
+		if row.State == agents.NeedsInput {
+			m.selected = row.Name
+			return
+		}
+	}
+	m.notice = "No agent needs input."
+}
+
+// scroll keeps the selection on screen, with the headings just above it.
+func (m *model) scroll() {
+	const headings = 2
+	body, at := m.layout().body, m.cursor()
+	m.top = max(0, min(max(min(m.top, at-headings), at-body+1), len(m.lines)-body))
+}

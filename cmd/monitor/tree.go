@@ -1,0 +1,110 @@
+package monitor
+
+import (
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"amux/agents"
+	"amux/internal/text"
+	"amux/merge"
+	"amux/ops"
+)
+
+// columns is the width of each part of an agent's line. Zero leaves it out.
+type columns struct{ name, spec, work, tokens, detail int }
+
+// The parts that every line has: the cursor, the state and the time in it.
+const fixedWidth = 2 + 10 + 4
+
+// fitColumns sizes the parts to the agents, and narrows the least needed until they fit.
+func fitColumns(rows []*ops.Row, width int) (c columns) {
+	for _, row := range rows {
+		c.name, c.spec = max(c.name, len(row.Name)+1), max(c.spec, min(ansi.StringWidth(row.Spec()), 24)+1)
+		if w := ansi.StringWidth(work(row)); w > 0 {
+			c.work = max(c.work, w+1)
+		}
+		if row.Tokens.Total() > 0 {
+			c.tokens = 5
+		}
+	}
+	over := func() int { return fixedWidth + c.name + c.spec + c.work + c.tokens - width }
+	if c.spec -= max(0, min(over(), c.spec-7)); over() > 0 {
+		c.tokens = 0
+	}
+	if over() > 0 {
+		c.spec = 0
+	}
+	if over() <= -8 {
+		c.detail = -over()
+	}
+	return c
+}
+
+// work sums up a branch and its queue. The help explains the marks.
+func work(row *ops.Row) string {
+	var parts []string
+	for _, part := range []struct {
+		mark string
+		n    int
+	}{{"↑", row.Ahead}, {"±", row.Dirty}, {"»", row.Queued}} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprint(part.mark, part.n))
+		}
+	}
+	switch {
+	case row.Merge == merge.Merged:
+		parts = append(parts, tint(green).Render("✓"))
+	case row.Merge.Open():
+		parts = append(parts, tint(blue).Render("⇢"))
+	case len(row.Conflicts) > 0, row.Merge != "" && row.Merge != merge.UpToDate:
+		parts = append(parts, tint(red).Bold(true).Render("✗"))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (m *model) drawTree(width, height int) []string {
+	if len(m.lines) == 0 {
+		if m.filter != "" {
+			return []string{"", " No agent matches. Esc clears the filter."}
+		}
+		return []string{"", " No agents are running.", "", " Start some with " + bold("amux spw NAME") + "."}
+	}
+	c := fitColumns(m.rows(), width)
+	var out []string
+	for _, l := range m.lines[m.top:min(len(m.lines), m.top+height)] {
+		switch l.kind {
+		case workspaceLine:
+			out = append(out, " "+tint(violet).Bold(true).Render(l.row.Workspace))
+		case taskLine:
+			out = append(out, spread(" "+dim("└ ")+bold(l.row.Task), dim(spent(l.row.TaskTokens))+" ", width))
+		default:
+			out = append(out, m.drawAgent(l.row, c))
+		}
+	}
+	return out
+}
+
+func (m *model) drawAgent(row *ops.Row, c columns) string {
+	l := lookOf(row.State)
+	cursor, name, detail, tokens := "  ", row.Name, dim(text.Show(row.Detail)), ""
+	if row.Name == m.selected {
+		cursor, name = tint(violet).Bold(true).Render(" ▶"), lipgloss.NewStyle().Bold(true).Underline(true).Render(name)
+	}
+	if row.State == agents.NeedsInput {
+		detail = tint(orange).Bold(true).Render(text.Show(row.Detail))
+	}
+	if row.Tokens.Total() > 0 {
+		tokens = fmt.Sprintf("%4s", amount(row.Tokens.Total()))
+	}
+	cell := func(s string, width int) string {
+		if width == 0 {
+			return ""
+		}
+		return fit(s, width-1) + " "
+	}
+	return cursor + " " + cell(name, c.name) + l.style.Render(fit(" "+l.mark+" "+l.word, 8)) + " " + dim(fmt.Sprintf("%3s ", age(m.data.now.Sub(row.Since.Local())))) +
+		cell(row.Spec(), c.spec) + cell(work(row), c.work) + cell(dim(tokens), c.tokens) + cell(detail, c.detail)
+}

@@ -1,0 +1,112 @@
+package cmd
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"amux/internal/text"
+	"amux/ops"
+)
+
+// Version is the release's number.
+const Version = "0.1.0"
+
+func (a *app) version() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print amux's version", Args: cobra.NoArgs,
+		RunE: a.run(func(context.Context, []string) error {
+			v := struct {
+				Version  string `json:"version"`
+				Platform string `json:"platform"`
+			}{Version, runtime.GOOS + "/" + runtime.GOARCH}
+			return a.print(v, func(p *page) { p.line("amux %s %s", v.Version, v.Platform) })
+		}),
+	}
+}
+
+// inDir adds -p to a command that takes no arguments, and runs body with the absolute path.
+func (a *app) inDir(c *cobra.Command, body func(ctx context.Context, dir string) error) *cobra.Command {
+	dir := c.Flags().StringP("path", "p", ".", "the repository at `DIR`")
+	c.Args, c.RunE = cobra.NoArgs, a.run(func(ctx context.Context, _ []string) error {
+		abs, err := filepath.Abs(*dir)
+		if err != nil {
+			return err
+		}
+		return body(ctx, abs)
+	})
+	return c
+}
+
+func (a *app) doctor() *cobra.Command {
+	return a.inDir(&cobra.Command{
+		Use:   "doctor",
+		Short: "Check the installation, and say what to fix",
+		Long: `Check tmux, git, the store, the controller, the repository, the config, each provider, and agents whose hooks are silent.
+It changes nothing. The exit code is 1 if amux cannot work.`,
+	}, func(ctx context.Context, dir string) error {
+		defer a.progress("checking")()
+		findings, err := a.Doctor(ctx, dir)
+		if err != nil {
+			return err
+		}
+		err = a.print(findings, func(p *page) {
+			var rows [][]string
+			for _, f := range findings {
+				rows = append(rows, []string{string(f.Level), f.Check, text.Line(f.Detail, 1000)})
+			}
+			p.table(rows)
+		})
+		if slices.ContainsFunc(findings, func(f ops.Finding) bool { return f.Level == ops.Broken }) {
+			return exit{1, "amux cannot work until each error above is fixed"}
+		}
+		return err
+	})
+}
+
+func (a *app) config() *cobra.Command {
+	c := a.inDir(&cobra.Command{
+		Use:   "config",
+		Short: "Show each setting and where it came from",
+		Long: "Show the settings in effect: ~/.config/amux/config.toml, overridden by the repository's .amux/config.toml. The keys:\n" + `
+    agents = ["claude:2"]   access = "edit"   base_branch = "main"
+    setup = "npm ci"   cleanup = "..."   check = "make test"   check_timeout = 600
+    [alerts]          enabled = true   desktop = true   long_turn = 60   command = "..."
+    [profiles.NAME]   agent = "claude@haiku"   access = "read-only"
+    [providers.NAME]  adapter = "claude"   env = { KEY = "value" }   command = ["program", "arg"]
+                      and lists: model_flags effort_flags prompt_flags resume_flags read_only_flags full_flags`,
+	}, func(ctx context.Context, dir string) error {
+		settings, err := ops.Config.Call(ctx, &a.Client, dir)
+		if err != nil {
+			return err
+		}
+		return a.print(settings, func(p *page) {
+			var rows [][]string
+			for _, s := range settings {
+				if s.Waiting {
+					s.Source += " (not in effect until `amux config trust`)"
+				}
+				rows = append(rows, []string{s.Key, string(s.Value), s.Source})
+			}
+			p.table(rows)
+		})
+	})
+	c.AddCommand(a.inDir(&cobra.Command{
+		Use:   "trust",
+		Short: "Put the repository's config into effect",
+		Long:  "Show the repository's .amux/config.toml and remember that exact content.\nUntil then, and after any change, what in it runs a command or widens access is not in effect.",
+	}, func(ctx context.Context, dir string) error {
+		res, err := ops.Trust.Call(ctx, &a.Client, dir)
+		if err != nil {
+			return err
+		}
+		return a.print(res, func(p *page) {
+			p.line("trusted %s, for as long as it reads:\n\n    %s", res.Path, indent(strings.TrimPrefix(res.Content, "\uFEFF")))
+		})
+	}))
+	return c
+}

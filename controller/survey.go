@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"path"
+	"time"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/store"
+	"amux/merge"
+	"amux/usage"
+	"amux/worktree"
+)
+
+const (
+	// surveyPace is how often branches are checked for movement, at the cost of a stat for each task.
+	surveyPace = time.Second
+	// transcriptLag is how long after a turn a CLI may still write its transcript.
+	transcriptLag = 5 * time.Second
+)
+
+// surveyor follows up on agents' work: their tokens, their branches, and their worktrees when a turn ends.
+type surveyor struct {
+	events.Hub
+	cursor int64                // the last event seen
+	moved  map[string]time.Time // by task
+	active map[string]time.Time // by agent: count its tokens until then
+}
+
+func (c *controller) survey(ctx context.Context) error {
+	s := surveyor{Hub: c.Hub, moved: map[string]time.Time{}, active: map[string]time.Time{}}
+	for {
+		select {
+		case <-time.After(surveyPace):
+			c.log.report(s.pass(ctx))
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (s *surveyor) pass(ctx context.Context) error {
+	lookAt, err := s.endedTurns()
+	if err != nil {
+		return err
+	}
+	news := false
+	for id, until := range s.active {
+		a, readErr := events.ByID(s.DB, id)
+		if a != nil {
+			counted, countErr := usage.Update(s.DB, *a)
+			news, readErr = news || counted, countErr
+		}
+		if err = errors.Join(err, readErr); a == nil || a.State != agents.Busy && time.Now().After(until) {
+			delete(s.active, id)
+		}
+	}
+	tasks, readErr := agents.OpenTasks(s.DB, s.Socket())
+	for _, t := range tasks {
+		moved := worktree.Repo(t.Repo).Moved(path.Dir(t.Branch))
+		if t.Branch == "" || moved.Equal(s.moved[t.ID]) && lookAt[t.ID] == nil {
+			continue
+		}
+		if time.Since(moved) > surveyPace/10 { // a move within the same tick of the clock would go unseen
+			s.moved[t.ID] = moved
+		}
+		changed, surveyErr := merge.Survey(ctx, s.DB, t, lookAt[t.ID])
+		news, err = news || changed, errors.Join(err, surveyErr)
+	}
+	if news {
+		s.Bells().Ring(events.TopicChanges)
+	}
+	return errors.Join(err, readErr)
+}
+
+// endedTurns reads the new events, and lists by task the agents that have stopped working.
+func (s *surveyor) endedTurns() (map[string][]string, error) {
+	newest, err := events.Newest(s.DB)
+	if err != nil || newest == s.cursor {
+		return nil, err
+	}
+	turns, err := events.Turns(s.DB, s.Socket(), s.cursor, newest, store.Now().Add(-time.Hour))
+	ended := map[string][]string{}
+	for _, turn := range turns {
+		if turn.Was == agents.Busy || turn.State == agents.Busy {
+			s.active[turn.AgentID] = time.Now().Add(transcriptLag)
+		}
+		if turn.Was == agents.Busy {
+			ended[turn.TaskID] = append(ended[turn.TaskID], turn.AgentID)
+		}
+	}
+	if err == nil {
+		s.cursor = newest
+	}
+	return ended, err
+}

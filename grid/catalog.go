@@ -1,0 +1,101 @@
+package grid
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"amux/agents"
+	"amux/internal/config"
+	"amux/internal/paths"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/providers"
+)
+
+// Settings loads the configuration that holds in a directory.
+func Settings(state paths.State, dir string) (*config.Loaded, error) {
+	return config.Load(state, dir, vocabulary{})
+}
+
+type vocabulary struct{}
+
+func (vocabulary) Adapter(name string) bool { return providers.Named(name) != nil }
+
+func (vocabulary) Spec(arg string) (bool, error) {
+	s, err := ParseSpec(arg, config.Config{})
+	return s.Raw() || s.Provider == "", err
+}
+
+// expand fills a spec that names a profile from the profile's own.
+func expand(s Spec, c config.Config) (Spec, error) {
+	profile := c.Profiles[s.Command]
+	if profile == nil {
+		return s, nil
+	}
+	c.Profiles = nil
+	base, err := ParseSpec(profile.Agent, c)
+	if err != nil {
+		return s, fmt.Errorf("profiles.%s.agent: %w", s.Command, err)
+	}
+	base.Model, base.Effort, base.Count = cmp.Or(s.Model, base.Model), cmp.Or(s.Effort, base.Effort), cmp.Or(s.Count, base.Count)
+	base.Access = agents.Access(profile.Access)
+	return base, nil
+}
+
+// Grant settles each cell's access: the flag's if given, else its profile's, else the standard.
+// It fails for a provider that is not installed or cannot do what is asked.
+func (s Shape) Grant(c config.Config, flag, standard agents.Access) error {
+	for i := range s.Cells {
+		cell := &s.Cells[i]
+		if cell.Access = cmp.Or(flag, cell.Access, standard); !cell.Access.Valid() {
+			return fmt.Errorf("%q is not an access level: use read-only, edit, full or inherit", cell.Access)
+		}
+		if cell.Raw() {
+			cell.Access = agents.Inherit // its flags are the user's
+			continue
+		}
+		recipe, err := installed(c, cell.Command)
+		if err == nil {
+			cell.Access, err = recipe.Grant(cell.Access, cell.Model, cell.Effort)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func installed(c config.Config, name string) (providers.Recipe, error) {
+	recipe, known := providers.RecipeFor(c, name)
+	if !known {
+		return recipe, fmt.Errorf("the provider %s is no longer in the config; put it back, or run `amux config trust` if it is the repository's", name)
+	}
+	_, err := proc.Find(recipe.Command[0])
+	return recipe, err
+}
+
+// Awaited is an error if a spec names a profile or provider that the repository defines and nobody has trusted.
+// Without its definition the name would run as a command.
+func Awaited(settings *config.Loaded, args []string) error {
+	for _, arg := range args {
+		name := arg[:strings.IndexAny(arg+":", "@/:")]
+		if _, known := providers.RecipeFor(settings.Config, name); !known && cmp.Or(settings.Profiles[name], &config.Profile{}).Agent == "" {
+			if err := settings.Untrusted("profiles."+name, "providers."+name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Home is the directory of a running workspace, or "".
+func Home(q store.Querier, socket, workspace string) (dir string, err error) {
+	tasks, err := agents.TasksOf(q, socket, workspace)
+	for _, t := range tasks {
+		if t.WorkspaceID == tasks[len(tasks)-1].WorkspaceID {
+			return t.Dir, nil
+		}
+	}
+	return "", err
+}

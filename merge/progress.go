@@ -1,0 +1,52 @@
+package merge
+
+import (
+	"fmt"
+
+	"amux/internal/store"
+	"amux/internal/text"
+)
+
+// Progress is how an agent's branch stood when it was last surveyed.
+type Progress struct {
+	Ahead     int     `db:"ahead" json:"ahead"`       // commits that the integration branch lacks
+	Dirty     int     `db:"dirty" json:"uncommitted"` // files
+	Merge     Status  `db:"merge" json:"merge"`       // of its newest request, unless it has committed since
+	Conflicts []Clash `db:"-" json:"conflicts"`
+}
+
+// Clash is a conflict to expect.
+type Clash struct {
+	With  string   `json:"with"` // a teammate, or "integration"
+	Files []string `json:"files"`
+}
+
+func (c Clash) String() string {
+	return fmt.Sprintf("would conflict with %s in %s", c.With, text.List(c.Files))
+}
+
+// ByAgent returns the progress of every agent in the socket's open tasks. It runs no git.
+func ByAgent(q store.Querier, socket string) (map[string]Progress, error) {
+	const open = `t.socket = ? AND t.phase IN ('live', 'lost')`
+	rows, err := store.All[struct {
+		ID, Name string
+		Progress
+	}](q, `SELECT a.id, a.name, coalesce(s.ahead, 0) AS ahead, coalesce(s.dirty, 0) AS dirty,
+		coalesce((SELECT iif(m.tip = s.tip OR s.tip IS NULL OR m.status IN ('queued', 'running'), m.status, '')
+			FROM merges m WHERE m.agent_id = a.id ORDER BY m.id DESC LIMIT 1), '') AS merge
+		FROM tasks t JOIN agents a ON a.task_id = t.id LEFT JOIN standings s ON s.agent_id = a.id WHERE `+open, socket)
+	if err != nil {
+		return nil, err
+	}
+	forecasts, err := store.All[forecast](q, `SELECT f.* FROM tasks t JOIN forecasts f ON f.task_id = t.id WHERE length(f.files) > 0 AND `+open, socket)
+	clashes := map[string][]Clash{}
+	for _, f := range forecasts {
+		clashes[f.A], clashes[f.B] = append(clashes[f.A], Clash{f.B, f.Files}), append(clashes[f.B], Clash{f.A, f.Files})
+	}
+	all := make(map[string]Progress, len(rows))
+	for _, row := range rows {
+		row.Conflicts = append([]Clash{}, clashes[row.Name]...)
+		all[row.ID] = row.Progress
+	}
+	return all, err
+}

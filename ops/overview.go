@@ -1,0 +1,164 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"amux/agents"
+	"amux/board"
+	"amux/events"
+	"amux/internal/bell"
+	"amux/internal/store"
+	"amux/internal/text"
+	"amux/merge"
+	"amux/messages"
+	"amux/providers"
+	"amux/usage"
+)
+
+// Row is an agent with what it has done and what waits for it.
+type Row struct {
+	events.Agent
+	merge.Progress
+	Queued     int              `json:"queued"` // messages
+	Tokens     providers.Tokens `json:"tokens"`
+	TaskTokens providers.Tokens `json:"task_tokens"`
+}
+
+// rows describes agents from the store alone.
+func (s *Session) rows(list []events.Agent) ([]Row, error) {
+	progress, progressErr := merge.ByAgent(s.DB, s.Socket())
+	tokens, tokensErr := usage.ByAgent(s.DB, s.Socket())
+	queued, queuedErr := messages.Queued(s.DB)
+	byTask := map[string]providers.Tokens{}
+	for _, a := range list {
+		byTask[a.TaskID] = byTask[a.TaskID].Plus(tokens[a.ID])
+	}
+	rows := make([]Row, len(list))
+	for i, a := range list {
+		if a.Phase == agents.Lost {
+			a.Pane = "" // a new server may have given the id to another
+		}
+		rows[i] = Row{a, progress[a.ID], queued[a.ID], tokens[a.ID], byTask[a.TaskID]}
+	}
+	return rows, errors.Join(progressErr, tokensErr, queuedErr)
+}
+
+// Entry is one line of recent history.
+type Entry struct {
+	Time store.Time `json:"ts"`
+	Who  string     `json:"who"`
+	What string     `json:"what"` // a state, "message", or a kind of note
+	Text string     `json:"text"`
+}
+
+// OverviewResult is everything that the monitor shows but the screens.
+type OverviewResult struct {
+	Agents []Row   `json:"agents"`
+	Recent []Entry `json:"recent"` // oldest first
+}
+
+// Overview describes the whole socket, with as many recent entries as the request says. It runs neither git nor, unless an agent has died, tmux.
+var Overview = Op[int, OverviewResult]{"monitor", func(ctx context.Context, s *Session, n int) (res OverviewResult, err error) {
+	if res.Agents, err = List.run(ctx, s, Where{}); err != nil {
+		return res, err
+	}
+	// An agent sees only its own messages and the notes meant for it.
+	noteFilter, messageFilter := board.Filter{Socket: s.Socket(), Newest: n}, messages.Filter{Socket: s.Socket(), Newest: n, Brief: true}
+	if !s.person {
+		noteFilter.Reader, messageFilter.AgentID = new(placeOf(*s.agent)), s.agent.ID
+	}
+	turns, turnsErr := events.RecentTurns(s.DB, s.Socket(), n)
+	notes, notesErr := board.Notes(s.DB, noteFilter)
+	sent, sentErr := messages.List(s.DB, messageFilter)
+	res.Recent = []Entry{}
+	add := func(at store.Time, who, what, words string) {
+		res.Recent = append(res.Recent, Entry{at, who, what, text.Line(words, 300)})
+	}
+	for _, m := range sent {
+		add(m.Time, m.From, "message", fmt.Sprintf("to %s, %s: %s", m.To, m.Status, m.Body))
+	}
+	for _, e := range turns {
+		if e.Was != e.State { // a failed merge has its note
+			add(e.Time, e.Name, string(e.State), e.Detail)
+		}
+	}
+	for _, note := range notes {
+		add(note.Time, note.Author, note.Kind, note.Text)
+	}
+	slices.SortStableFunc(res.Recent, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
+	res.Recent = res.Recent[max(0, len(res.Recent)-n):]
+	return res, errors.Join(turnsErr, notesErr, sentErr)
+}}
+
+// Changes hangs a bell that rings when an agent's state or messages change.
+var Changes = Op[struct{}, *bell.Bell]{"monitor", func(_ context.Context, s *Session, _ struct{}) (*bell.Bell, error) {
+	return s.Bells().Listen(events.TopicChanges)
+}}
+
+// Inspect looks at an agent's worktree now, so that the next overview has its uncommitted changes.
+var Inspect = Op[string, struct{}]{"monitor", func(ctx context.Context, s *Session, ref string) (struct{}, error) {
+	a, err := s.find(ctx, ref)
+	if err != nil || a.Worktree == "" {
+		return struct{}{}, err
+	}
+	t, err := agents.TaskByID(s.DB, a.TaskID)
+	if err != nil || t == nil {
+		return struct{}{}, err
+	}
+	changed, err := merge.Survey(ctx, s.DB, *t, []string{a.ID})
+	if changed {
+		s.Bells().Ring(events.TopicChanges)
+	}
+	return struct{}{}, err
+}}
+
+// PeekRequest names a screen. Lines is how many to return, reaching into its history; negative means the screen.
+type PeekRequest struct {
+	Agent  string
+	Lines  int
+	Colour bool // the screen alone, with its colours
+}
+
+// PeekResult is what an agent's pane shows.
+type PeekResult struct {
+	Name   string `json:"name"`
+	Pane   string `json:"pane"`
+	Screen string `json:"screen"`
+}
+
+// Peek reads an agent's screen.
+var Peek = Op[PeekRequest, PeekResult]{"peek", func(ctx context.Context, s *Session, req PeekRequest) (res PeekResult, err error) {
+	a, err := s.seated(ctx, req.Agent)
+	if res.Name, res.Pane = a.Name, a.Pane; err != nil {
+		return res, err
+	}
+	if req.Colour {
+		panes, err := s.Tmux.Look(ctx, a.Pane)
+		res.Screen = panes[a.Pane].Screen
+		return res, err
+	}
+	screen, err := s.Tmux.Capture(ctx, a.Pane, max(req.Lines, 0))
+	lines := strings.Split(strings.TrimRight(screen, " \n"), "\n")
+	if req.Lines >= 0 {
+		lines = lines[max(0, len(lines)-req.Lines):]
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	res.Screen = strings.Join(lines, "\n")
+	return res, err
+}}
+
+// seated finds an agent that has a pane.
+func (s *Session) seated(ctx context.Context, ref string) (events.Agent, error) {
+	a, err := s.find(ctx, ref)
+	if err == nil && (a.Phase != agents.Live || a.Ending == agents.Closed || !a.Server.Alive()) {
+		err = fmt.Errorf("%s has no pane any more; `amux lsw` shows what can be restored", a.Name)
+	}
+	return a, err
+}
