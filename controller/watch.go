@@ -15,6 +15,8 @@ import (
 const (
 	// hookLag is how far a CLI's screen may trail its hooks.
 	hookLag = 500 * time.Millisecond
+	// dialogLag is the same for a dialog: Codex holds one back for a second after any typing.
+	dialogLag = 1200 * time.Millisecond
 	// unreadableAfter is how long a CLI may start without showing a box or a known dialog.
 	unreadableAfter = 15 * time.Second
 	// promptLag is how long a CLI that was given a first prompt may look idle before it takes it.
@@ -114,16 +116,18 @@ func correction(a events.Agent, sight providers.Sight) agents.Report {
 	unprompted := a.State == agents.Starting || a.Session == "" && a.State == agents.NeedsInput
 	switch {
 	case a.State != agents.Starting && a.Heard.Age() < hookLag:
+	case a.State == agents.Busy && a.Detail != "" && sight.Dialog == providers.PermissionDialog:
+		return agents.Report{Kind: agents.KindNotify, Detail: providers.Permission + a.Detail}
 	case sight.State == agents.NeedsInput && (a.State != agents.NeedsInput || unprompted && a.Detail != sight.Dialog):
 		return agents.Report{Kind: agents.KindNotify, Detail: sight.Dialog}
 	case sight.State == agents.Idle && a.State != agents.Idle && (unprompted || !sight.Guess):
 		return agents.Report{Kind: agents.KindStop}
 	case a.State == agents.NeedsInput && (sight.State == agents.Busy || sight.Background):
-		tool, approved := strings.CutPrefix(a.Detail, "permission: ")
-		if !approved {
-			tool = ""
+		if tool, asked := strings.CutPrefix(a.Detail, providers.Permission); !asked {
+			return agents.Report{Kind: agents.KindBusy}
+		} else if a.Heard.Age() >= dialogLag {
+			return agents.Report{Kind: agents.KindBusy, Detail: tool}
 		}
-		return agents.Report{Kind: agents.KindBusy, Detail: tool}
 	case sight.State == agents.Busy && a.State != agents.Busy:
 		return agents.Report{Kind: agents.KindBusy}
 	case sight.State == "" && a.State == agents.Starting && a.Since.Age() >= unreadableAfter:

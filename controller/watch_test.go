@@ -47,6 +47,7 @@ func TestCorrection(t *testing.T) {
 		"a subagent is not its parent": {status: is(agents.Idle, ""), sight: background},
 		"a menu":                       {is(agents.Idle, ""), dialog, agents.KindNotify, "login dialog"},
 		"a hook's detail is better":    {status: asking, sight: dialog},
+		"a dialog that was held back":  {is(agents.Busy, "Bash: make"), providers.Sight{State: agents.NeedsInput, Dialog: providers.PermissionDialog}, agents.KindNotify, asking.Detail},
 		"approved":                     {asking, busy, agents.KindBusy, "Bash: make"},
 		"approved in a narrow pane":    {asking, background, agents.KindBusy, "Bash: make"},
 		"a question answered":          {is(agents.NeedsInput, "question: Which?"), busy, agents.KindBusy, ""},

@@ -88,7 +88,7 @@ var claudeDialogs = []dialog{
 	{"yes, i accept", "bypass-permissions dialog"},
 	{"do you want to use this api key", "API key dialog"},
 	{"select login method", "login dialog"}, {"choose the text style", "first-run dialog"},
-	{"tab to amend", "permission dialog"}, {"type something", "question dialog"},
+	{"tab to amend", PermissionDialog}, {"type something", "question dialog"},
 	{"esc to cancel", "dialog"}, {"enter to confirm", "dialog"},
 }
 
@@ -131,7 +131,7 @@ type claudeStatus struct {
 func (s claudeStatus) dialog() string {
 	switch s.WaitingFor {
 	case "permission prompt":
-		return "permission dialog"
+		return PermissionDialog
 	case "input needed":
 		return "question dialog"
 	case "dialog open", "":

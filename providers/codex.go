@@ -165,7 +165,7 @@ func codexRead(pane tmuxctl.Pane, _ Contact) Sight {
 	// The box is drawn before the start-up dialogs and looks the same mid-turn, so the title decides.
 	switch activity, _, _ := strings.Cut(pane.Title, " | "); {
 	case strings.HasSuffix(activity, "Action Required"):
-		sight.State, sight.Dialog = agents.NeedsInput, "permission dialog"
+		sight.State, sight.Dialog = agents.NeedsInput, PermissionDialog
 	case strings.HasSuffix(activity, "Working"), strings.HasSuffix(activity, "Thinking"), strings.HasSuffix(activity, "Waiting"):
 		sight.State = agents.Busy
 	case sight.Box && activity == "Ready":

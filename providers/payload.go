@@ -42,6 +42,9 @@ type Payload struct {
 // Interrupted starts the detail of a turn that a person cut short.
 const Interrupted = "interrupted"
 
+// Permission starts the detail of an agent that asks to use a tool. The tool follows.
+const Permission = "permission: "
+
 // Report says what the payload means. kind is the one given on the command line, if any.
 // It is false when there is no news.
 func (p Payload) Report(kind agents.Kind) (agents.Report, bool) {
@@ -69,7 +72,7 @@ func (p Payload) byEvent() agents.Report {
 	case p.Event == "PermissionRequest" && len(p.Input.Questions) > 0:
 		return agents.Report{Kind: agents.KindNotify, Detail: "question: " + p.subject()}
 	case p.Event == "PermissionRequest":
-		return agents.Report{Kind: agents.KindNotify, Detail: "permission: " + p.tool()}
+		return agents.Report{Kind: agents.KindNotify, Detail: Permission + p.tool()}
 	case p.Subagent != "":
 		// A subagent works on after its parent's turn, and says nothing of the parent.
 		return info(strings.TrimSpace("subagent " + cmp.Or(p.tool(), p.Event)))

@@ -28,6 +28,9 @@ type Sight struct {
 // Unreadable is the reason given for a screen with neither a box nor a known dialog.
 const Unreadable = "amux cannot read this screen; it may be a menu, or a version of the CLI that amux does not know"
 
+// PermissionDialog names the dialog that asks whether a tool may run.
+const PermissionDialog = "permission dialog"
+
 // screen is a captured pane.
 type screen struct {
 	styled []string

@@ -91,7 +91,7 @@ func TestFullAccess(t *testing.T) {
 			t.Skip("Claude Code refuses bypass mode to root")
 		}
 		if c.provider == claude {
-			c.holds(c.reach(agents.NeedsInput).Detail, "bypass-permissions dialog")
+			c.holds(c.asks().Detail, "bypass-permissions dialog")
 			c.keys("Down")
 			c.shows("❯ Yes")
 			c.keys("Enter")

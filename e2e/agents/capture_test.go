@@ -71,7 +71,7 @@ func TestCapture(t *testing.T) {
 	each(t, func(t *testing.T, c *cli) {
 		stranger := &cli{Real: rig.NewUntrusting(t)}
 		stranger = stranger.member(stranger.Spawn("spw", "shop", "-a", c.provider)[0])
-		stranger.reach(agents.NeedsInput)
+		stranger.asks()
 		stranger.shoot("trust")
 
 		payloads := filepath.Join(c.Root, "payloads")
@@ -94,7 +94,7 @@ func TestCapture(t *testing.T) {
 		c.shoot("interrupted")
 		gate, open := c.gate("tool")
 		c.send("ASK: " + gate)
-		c.reach(agents.NeedsInput)
+		c.asks()
 		c.shoot("permission")
 		c.keys("Enter")
 		c.shoot("tool")
@@ -102,7 +102,7 @@ func TestCapture(t *testing.T) {
 		c.reach(agents.Idle)
 		if c.provider == claude {
 			c.send(question)
-			c.reach(agents.NeedsInput)
+			c.asks()
 			c.shoot("question")
 			c.keys("Escape")
 		}

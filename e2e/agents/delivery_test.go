@@ -175,7 +175,7 @@ func (c *cli) refusesAt(dialog string) {
 func TestD5DialogGetsNoKey(t *testing.T) {
 	each(t, func(t *testing.T, c *cli) {
 		c.start().send("ASK: " + c.script("tool", "touch approved"))
-		c.holds(c.reach(agents.NeedsInput).Detail, "permission")
+		c.holds(c.asks().Detail, "permission")
 		c.refusesAt("permission")
 		c.keys("Escape")
 		if c.reach(agents.Idle); exists(filepath.Join(c.a.Dir, "approved")) {
@@ -183,13 +183,13 @@ func TestD5DialogGetsNoKey(t *testing.T) {
 		}
 		if c.provider == claude {
 			c.send(question)
-			c.reach(agents.NeedsInput)
+			c.asks()
 			c.refusesAt("Which cart?")
 			c.keys("Escape")
 			c.reach(agents.Idle)
 		}
 		c.enter("/model")
-		c.reach(agents.NeedsInput)
+		c.asks()
 		c.refusesAt("dialog")
 		c.keys("Escape")
 		c.arrived(0, "] 1")
@@ -201,7 +201,7 @@ func TestD5CodexUpdateDialogs(t *testing.T) {
 	c.Write(filepath.Join(c.Home, ".codex/version.json"), `{"latest_version": "99.0.0", "last_checked_at": "2999-01-01T00:00:00Z"}`)
 	c.start().neverWas(agents.NeedsInput, 0)
 	old := c.member(c.Spawn("spg", "shop", "old", "-a", "codex@gpt-5.6-sol")[0])
-	old.reach(agents.NeedsInput)
+	old.asks()
 	old.refusesAt("model update dialog")
 }
 

@@ -84,7 +84,7 @@ func TestS6TrustDialogIsNamedAndLeftToAPerson(t *testing.T) {
 		res := c.Try("spw", "shop", "-a", c.provider, "--prompt", "the first prompt")
 		c = c.member(rig.JSON[[]events.Agent](c.Rig, "lsw")[0])
 		c.holds(res.Err, c.a.Name, "trust", "amux attach shop")
-		c.holds(c.reach(agents.NeedsInput).Detail, "trust dialog")
+		c.holds(c.asks().Detail, "trust dialog")
 		c.refusesAt("trust dialog")
 		c.neverWas(agents.Idle, 0)
 		if after := settings(c.Real); after != before || len(c.Model.Requests()) > 0 {

@@ -83,6 +83,13 @@ func (c *cli) member(a events.Agent) *cli {
 
 func (c *cli) reach(state agents.State) events.Agent { c.T.Helper(); return c.Reach(c.a.Name, state) }
 
+// asks waits until a dialog is drawn, which can be well after its hook.
+func (c *cli) asks() events.Agent {
+	c.T.Helper()
+	c.Eventually("a dialog shows", func() bool { return c.sight().Dialog != "" })
+	return c.reach(agents.NeedsInput)
+}
+
 func (c *cli) keys(keys ...string) {
 	c.T.Helper()
 	c.Tmux(append([]string{"send-keys", "-t", c.a.Pane}, keys...)...)

@@ -49,8 +49,7 @@ func TestS1TurnEndsWithNoStop(t *testing.T) {
 		c.holds(c.reach(agents.Idle).Detail, "interrupted")
 
 		c.send("ASK: " + c.script("tool", "true"))
-		c.holds(c.reach(agents.NeedsInput).Detail, "permission")
-		c.shows("1. Yes")
+		c.holds(c.asks().Detail, "permission")
 		c.keys("Escape")
 		c.holds(c.reach(agents.Idle).Detail, "interrupted")
 
@@ -96,7 +95,7 @@ func TestS2ApprovedToolIsBusyEvenInASmallPane(t *testing.T) {
 			c.turn("hello")
 			gate, open := c.gate(fmt.Sprint("tool", i))
 			c.send("ASK: " + gate)
-			c.reach(agents.NeedsInput)
+			c.asks()
 			time.Sleep(looks) // the CLIs ignore a key that comes as a dialog opens
 			c.keys("Enter")
 			c.holds(c.reach(agents.Busy).Detail, gate)
@@ -144,7 +143,7 @@ func TestS4ChildCLILeavesItsParentBusy(t *testing.T) {
 		}
 		gate, open := c.gate("after")
 		c.send("ASK: " + c.script("children", "exec </dev/null; claude -p child-one; codex exec --dangerously-bypass-hook-trust child-two; "+gate))
-		c.reach(agents.NeedsInput)
+		c.asks()
 		since := c.mark()
 		time.Sleep(looks)
 		c.keys("Enter")
@@ -157,6 +156,7 @@ func TestS4ChildCLILeavesItsParentBusy(t *testing.T) {
 		open()
 		c.reach(agents.Idle)
 		c.crash()
+		c.Write(filepath.Join(c.Home, ".codex/hooks.json"), "{}") // or Codex would ask for a review
 		c.Amux("restore")
 		if c.turn("again").Session != first.Session {
 			t.Error("restore took a child's conversation")
@@ -174,7 +174,7 @@ func TestS5ClearNewAndCompact(t *testing.T) {
 		for _, command := range []string{"/clear", "/new"} {
 			c.enter(command)
 			if c.provider == codex && command == "/new" {
-				c.reach(agents.NeedsInput)
+				c.asks()
 				c.keys("Enter")
 			}
 			c.Eventually("the conversation is gone", func() bool { return !strings.Contains(c.Screen(c.a.Pane), "] after") })
@@ -220,4 +220,20 @@ func TestS8ReusedPaneInheritsNothing(t *testing.T) {
 		}
 		c.until(m, messages.Pending, "")
 	})
+}
+
+func TestS6DialogAfterRestoreGetsNoKey(t *testing.T) {
+	c := machine(t, codex).start()
+	c.turn("hello")
+	c.Eventually("the title says so", func() bool { return c.sight().State == agents.Idle })
+	c.crash()
+	c.userHook("true", "Stop")
+	since := c.mark()
+	c.Amux("restore")
+	m := c.queue("after the review")
+	c.asks()
+	c.until(m, messages.Pending, "hook review dialog")
+	c.neverWas(agents.Idle, since)
+	c.keys("Escape")
+	c.arrived(1, m.Body)
 }
