@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/term"
 
 	"amux/agents"
 	"amux/skill"
@@ -55,6 +57,10 @@ func (c *codexConfig) set(key string, value any) {
 }
 
 func codexArgs(ctx context.Context, l Launch) ([]string, error) {
+	// A restored pane keeps its last title, which would say "Ready" before a start-up dialog has been drawn.
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		fmt.Print(ansi.SetWindowTitle("codex"))
+	}
 	// A shared daemon would run every pane's hooks with the first pane's environment.
 	c := codexConfig{args: []string{"--no-daemon"}}
 	c.hooks(shellescape.Quote(l.Amux) + " event emit")
@@ -164,6 +170,7 @@ func codexRead(pane tmuxctl.Pane, _ Contact) Sight {
 	}
 	// The box is drawn before the start-up dialogs and looks the same mid-turn, so the title decides.
 	switch activity, _, _ := strings.Cut(pane.Title, " | "); {
+	case strings.TrimSpace(pane.Screen) == "": // the title is still that of the pane's last run
 	case strings.HasSuffix(activity, "Action Required"):
 		sight.State, sight.Dialog = agents.NeedsInput, PermissionDialog
 	case strings.HasSuffix(activity, "Working"), strings.HasSuffix(activity, "Thinking"), strings.HasSuffix(activity, "Waiting"):

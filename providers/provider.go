@@ -27,7 +27,7 @@ type Provider struct {
 	Markers []string
 	// Sandboxed means that below full access its commands reach amux through a channel.
 	Sandboxed bool
-	// Args prepares one launch and returns the CLI's arguments.
+	// Args prepares one launch, from inside its pane, and returns the CLI's arguments.
 	Args func(context.Context, Launch) ([]string, error)
 	// Briefing is what the model is told when a conversation starts.
 	Briefing func() string

@@ -90,6 +90,10 @@ func TestCodexBoxIsNotReadyWithoutItsTitle(t *testing.T) {
 	if got := codexRead(pane, Contact{}); got.State != "" {
 		t.Errorf("got %+v", got)
 	}
+	pane.Title, pane.Screen = readShot(t, "codex/busy.100").Title, "\n\n"
+	if got := codexRead(pane, Contact{}); got.State != "" {
+		t.Errorf("a title left from before a restore: got %+v", got)
+	}
 }
 
 func TestWhatCountsAsABlankBox(t *testing.T) {
