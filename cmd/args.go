@@ -109,10 +109,15 @@ func where(args []string) ops.Where {
 
 // named accepts from least to most arguments, none of them empty: an unset shell variable must not widen what a command acts on.
 func named(least, most int) cobra.PositionalArgs {
-	return cobra.MatchAll(cobra.RangeArgs(least, most), func(_ *cobra.Command, args []string) error {
-		if slices.Contains(args, "") {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return errors.New("an argument is missing")
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many", args[most])
+		case slices.Contains(args, ""):
 			return errors.New("an argument is empty")
 		}
 		return nil
-	})
+	}
 }

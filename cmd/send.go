@@ -61,8 +61,12 @@ Ctrl-C withdraws the message if nothing was typed.`,
 // await waits for the outcome, and withdraws the message on Ctrl-C.
 func (a *app) await(ctx context.Context, req ops.AwaitRequest) (messages.Message, error) {
 	m, err := ops.Await.Call(ctx, &a.Client, req)
-	if err == nil || ctx.Err() == nil {
-		return m, err
+	switch {
+	case err == nil:
+		return m, nil
+	case ctx.Err() == nil:
+		// Exit 1 would have the caller send it a second time.
+		return m, exit{exitStillQueued, fmt.Sprintf("waiting failed: %v\nmessage #%d is queued all the same, so do not send it again; `amux messages` shows what becomes of it", err, req.ID)}
 	}
 	if _, err := ops.Cancel.Call(context.WithoutCancel(ctx), &a.Client, req.ID); err != nil {
 		return m, exit{exitInterrupted, err.Error()}

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/paths"
+	"amux/internal/proc"
 	"amux/internal/text"
 	"amux/tmuxctl"
 )
@@ -51,7 +53,23 @@ func Link(run paths.Socket, force bool) error {
 	if err := os.MkdirAll(run.Bin(), 0o700); err != nil {
 		return err
 	}
-	return renameio.Symlink(self, run.Program())
+	return renameio.Symlink(cmp.Or(calledAs(mine, run), self), run.Program())
+}
+
+// calledAs is the path by which this binary was run, or "" if that is unknown or one of amux's own links.
+// A package manager keeps that path through an upgrade, and deletes the file behind it.
+func calledAs(binary os.FileInfo, run paths.Socket) string {
+	path, err := proc.Find(os.Args[0])
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil || strings.HasPrefix(path, filepath.Dir(string(run))+"/") {
+		return ""
+	}
+	if info, err := os.Stat(path); err != nil || !os.SameFile(info, binary) {
+		return ""
+	}
+	return path
 }
 
 func (k Keeper) openWindow(ctx context.Context, t agents.Task, team []agents.Agent, session string) ([]tmuxctl.Pane, error) {

@@ -52,7 +52,7 @@ func parseSpec(arg string, c config.Config) (s Spec, err error) {
 	case len(s.Command) > maxCommand || strings.ContainsRune(s.Command, 0):
 		return s, fmt.Errorf("a command is text of at most %d bytes", maxCommand)
 	}
-	cut := strings.IndexAny(s.Command+"/", "@/")
+	cut := strings.IndexAny(s.Command+"/", "@/:")
 	recipe, known := providers.RecipeFor(c, s.Command[:cut])
 	if !known && c.Profiles[s.Command[:cut]] == nil {
 		if p := providers.Starting(s.Command); p != nil {
@@ -62,6 +62,9 @@ func parseSpec(arg string, c config.Config) (s Spec, err error) {
 	}
 
 	rest := s.Command[cut:]
+	if strings.HasPrefix(rest, ":") {
+		return s, errors.New("the count goes last, once")
+	}
 	if s.Command = recipe.Name; recipe.Adapted != nil {
 		s.Provider = recipe.Adapted.Name
 	}

@@ -34,7 +34,7 @@ func TestParseSpec(t *testing.T) {
 	}
 	for _, arg := range []string{
 		"", " ", ":2", "claude@", "claude/", "claude@opus/", "claude@/high", "claude@[]", "claude@[x", "claude@[x]y", "claude@a/b/c",
-		"claude@-x", "claude:2:2@", "cat:0", "cat:65", "cat:-1", "cat:+1", "cat:", "cat:x", "a\x00b", strings.Repeat("x", maxCommand+1),
+		"claude@-x", "claude:2:2@", "claude:2:3", "codex:2/high", "cat:0", "cat:65", "cat:-1", "cat:+1", "cat:", "cat:x", "a\x00b", strings.Repeat("x", maxCommand+1),
 	} {
 		if got, err := ParseSpec(arg, config.Config{}); err == nil {
 			t.Errorf("%.20q was accepted as %+v", arg, got)

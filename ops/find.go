@@ -15,13 +15,13 @@ import (
 func (s *Session) find(ctx context.Context, ref string) (events.Agent, error) {
 	var matches []events.Agent
 	var err error
-	switch label, isLabel := strings.CutPrefix(ref, "@"); {
+	switch label := strings.TrimPrefix(ref, "@"); {
 	case strings.HasPrefix(ref, "%"):
 		var a *events.Agent
 		if a, err = inPane(ctx, s.Hub, ref); a != nil {
 			matches = append(matches, *a)
 		}
-	case isLabel && !strings.Contains(label, "-"):
+	case !strings.Contains(label, "-"): // every name has one, and lsw prints labels without their @
 		matches, err = events.Open(s.DB, s.Socket())
 		matches = slices.DeleteFunc(matches, func(a events.Agent) bool {
 			return !strings.EqualFold(a.Label, label) || s.agent != nil && a.TaskID != s.agent.TaskID || a.Phase != agents.Live || !a.Server.Alive()
