@@ -19,6 +19,7 @@ type Agent struct {
 	Model    string  `db:"model" json:"model"`
 	Effort   string  `db:"effort" json:"effort"`
 	Access   Access  `db:"access" json:"access"`
+	Port     int     `db:"port" json:"port"` // the first of its own
 	Dir      string  `db:"dir" json:"dir"`
 	Branch   string  `db:"branch" json:"branch"`
 	Worktree string  `db:"worktree" json:"worktree"`
@@ -66,8 +67,8 @@ func (a Agent) Address() string { return fmt.Sprintf("%s @%s %s", a.Name, a.Labe
 
 // Save inserts the agent, or updates where it runs.
 func (a Agent) Save(q store.Querier) error {
-	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, configured, model, effort, access, dir, branch, worktree)
-		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :configured, :model, :effort, :access, :dir, :branch, :worktree)
+	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, configured, model, effort, access, port, dir, branch, worktree)
+		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :configured, :model, :effort, :access, :port, :dir, :branch, :worktree)
 		ON CONFLICT DO UPDATE SET pane = :pane, process = :process`, a)
 	return err
 }

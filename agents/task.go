@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"amux/internal/proc"
@@ -34,8 +35,10 @@ type Task struct {
 	Phase       Phase      `db:"phase"`
 	Server      proc.ID    `db:"server"`
 	Dir         string     `db:"dir"`
-	Repo        string     `db:"repo"` // git's common directory; "" outside a repository
-	Base        string     `db:"base"` // the commit it started from
+	Repo        string     `db:"repo"`     // git's common directory; "" outside a repository
+	Base        string     `db:"base"`     // the commit it started from
+	BaseRef     string     `db:"base_ref"` // the branch that was there, if any
+	Port        int        `db:"port"`     // the first of those for its checks
 	Branch      string     `db:"branch"`
 	Worktree    string     `db:"worktree"`
 	Rows        int        `db:"rows"`
@@ -44,6 +47,9 @@ type Task struct {
 }
 
 func (t Task) String() string { return t.Workspace + "/" + t.Name }
+
+// Scratch is the worktree that the task's checks run in.
+func (t Task) Scratch() string { return filepath.Join(filepath.Dir(t.Worktree), "_check-"+t.ID[:6]) }
 
 // Open reports whether the task runs, or can be restored.
 func (t Task) Open() bool { return t.Phase == Live || t.Phase == Lost }
@@ -57,8 +63,8 @@ func NewID() string {
 
 // Save inserts or updates the task.
 func (t Task) Save(q store.Querier) error {
-	_, err := q.NamedExec(`INSERT INTO tasks (id, socket, workspace_id, workspace, name, phase, server, dir, repo, base, branch, worktree, rows, cols, created)
-		VALUES (:id, :socket, :workspace_id, :workspace, :name, :phase, :server, :dir, :repo, :base, :branch, :worktree, :rows, :cols, :created)
+	_, err := q.NamedExec(`INSERT INTO tasks (id, socket, workspace_id, workspace, name, phase, server, dir, repo, base, base_ref, port, branch, worktree, rows, cols, created)
+		VALUES (:id, :socket, :workspace_id, :workspace, :name, :phase, :server, :dir, :repo, :base, :base_ref, :port, :branch, :worktree, :rows, :cols, :created)
 		ON CONFLICT DO UPDATE SET phase = :phase, server = :server, branch = :branch, worktree = :worktree`, t)
 	return err
 }

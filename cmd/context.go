@@ -11,6 +11,7 @@ import (
 
 	"amux/board"
 	"amux/internal/text"
+	"amux/merge"
 	"amux/ops"
 	"amux/skill"
 )
@@ -45,9 +46,12 @@ func showContext(p *page, res ops.ContextResult) {
 			if m.LastCommit != nil {
 				commit = fmt.Sprintf("%.7s %s", m.LastCommit.Commit, text.Line(m.LastCommit.Subject, 50))
 			}
-			rows = append(rows, []string{"  @" + m.Label, m.Name, m.Spec(), string(m.State), m.Branch, commit})
+			rows = append(rows, []string{"  @" + m.Label, m.Name, m.Spec(), string(m.State), m.Branch, commit, standing(m.Progress)})
 		}
 		p.table(rows)
+		if team.Task == self.Task {
+			showClashes(p, team.Agents, self.Name)
+		}
 	}
 	if res.MoreNotes {
 		p.line("notes (newest %d; `amux notes` has all):", len(res.Notes))
@@ -56,6 +60,38 @@ func showContext(p *page, res ops.ContextResult) {
 	}
 	for _, n := range res.Notes {
 		p.line("  %s %s", noteHead(n), text.Line(n.Text, 300))
+	}
+}
+
+func standing(p merge.Progress) string {
+	switch {
+	case p.Merge != "":
+		return "[" + string(p.Merge) + "]"
+	case p.Ahead > 0:
+		return fmt.Sprintf("[%d unmerged]", p.Ahead)
+	}
+	return ""
+}
+
+// showClashes lists the conflicts to expect, each pair once and the reader's own first.
+func showClashes(p *page, team []ops.Member, self string) {
+	const most = 8
+	var own, others []string
+	for _, m := range team {
+		for _, clash := range m.Conflicts {
+			if line := text.Line(clash.String(), 200); m.Name == self {
+				own = append(own, "your branch "+line)
+			} else if clash.With != self && (m.Name < clash.With || clash.With == merge.Integration) {
+				others = append(others, m.Name+" "+line)
+			}
+		}
+	}
+	all := append(own, others...)
+	for _, line := range all[:min(len(all), most)] {
+		p.line("  %s", line)
+	}
+	if len(all) > most {
+		p.line("  and %d more conflicts; `amux ctx --json` has all", len(all)-most)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"amux/tmuxctl"
 )
 
-// amux runs these two itself. They take their places as arguments, since the tmux server's environment may be another spawn's.
+// amux runs these itself. They take their places as arguments, since the tmux server's environment may be another spawn's.
 
 func (a *app) launch() *cobra.Command {
 	return &cobra.Command{
@@ -23,6 +23,19 @@ func (a *app) launch() *cobra.Command {
 				return err
 			}
 			return ops.Launch(ctx, hub, args[2], args[3])
+		}),
+	}
+}
+
+func (a *app) mergeQueue() *cobra.Command {
+	return &cobra.Command{
+		Use: "merge-queue STATE SOCKET TASK", Hidden: true, Args: cobra.ExactArgs(3),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Server(args[1]))
+			if err != nil {
+				return err
+			}
+			return ops.ServeMerges(ctx, hub, args[2], a.Say)
 		}),
 	}
 }

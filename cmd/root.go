@@ -101,7 +101,8 @@ func (a *app) root() *cobra.Command {
 	}{
 		{"Run agents:", []*cobra.Command{a.spw(), a.spg(), a.attach(), a.restore(), a.kg(), a.kw()}},
 		{"Watch them:", []*cobra.Command{a.monitor(), a.lsw(), a.lsg(), a.peek(), a.event()}},
-		{"Work together:", []*cobra.Command{a.ctx(), a.note(), a.notes(), a.send(), a.messages(), a.integrate()}},
+		{"Work together:", []*cobra.Command{a.ctx(), a.note(), a.notes(), a.send(), a.messages()}},
+		{"Bring the work back:", []*cobra.Command{a.integrate(), a.sync(), a.diff(), a.pr()}},
 		{"Learn and set up:", []*cobra.Command{a.demo(), a.doctor(), a.config(), a.skill(), a.version()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -112,7 +113,7 @@ func (a *app) root() *cobra.Command {
 		root.SetHelpCommandGroupID(group.title)
 		root.SetCompletionCommandGroupID(group.title)
 	}
-	root.AddCommand(a.launch(), a.controller())
+	root.AddCommand(a.launch(), a.controller(), a.mergeQueue())
 	return root
 }
 

@@ -49,6 +49,9 @@ func (a *app) spawning(c *cobra.Command, req *ops.SpawnRequest) *cobra.Command {
 	flags.VarP(count{&req.Cols, 1}, "cols", "c", "columns of the grid")
 	flags.StringVar(&req.Prompt, "prompt", "", "each agent's first prompt, `TEXT`")
 	flags.StringVar((*string)(&req.Access), "access", "", "what agents may do unasked, a `LEVEL`: read-only, edit, full or inherit (default edit)")
+	flags.StringVar(&req.Base, "base", "", "start the branches from `REF` (default the config's base_branch, or the checkout's HEAD)")
+	flags.BoolVar(&req.Shared, "shared", false, "run in the directory itself, with no worktrees or branches")
+	c.MarkFlagsMutuallyExclusive("base", "shared")
 	c.RunE = a.run(func(ctx context.Context, args []string) (err error) {
 		ctx, stop := interruptible(ctx)
 		defer stop()

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"os"
 	"path"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"amux/events"
 	"amux/internal/store"
 	"amux/merge"
+	"amux/ops"
 	"amux/usage"
 	"amux/worktree"
 )
@@ -34,7 +36,7 @@ func (c *controller) survey(ctx context.Context) error {
 	for {
 		select {
 		case <-time.After(surveyPace):
-			c.log.report(s.pass(ctx))
+			c.log.report(errors.Join(s.pass(ctx), ops.ResumeMerges(c.Hub, os.Environ())))
 		case <-ctx.Done():
 			return nil
 		}

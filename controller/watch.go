@@ -52,7 +52,7 @@ func (c *controller) watch(ctx context.Context) (time.Duration, error) {
 	var seen []events.Observed
 	for _, a := range c.team {
 		switch {
-		case a.State == agents.Dead:
+		case a.State == agents.Dead, a.Preparing():
 		case a.Provider != "":
 			// Looks fall on multiples of their interval, so that agents share them.
 			step := interval(a)

@@ -2,6 +2,7 @@ package events
 
 import (
 	"encoding/json"
+	"strings"
 
 	"amux/agents"
 	"amux/internal/proc"
@@ -13,6 +14,14 @@ type Agent struct {
 	agents.Agent
 	Status
 	Restorable bool `db:"restorable" json:"restorable"`
+}
+
+// SettingUp starts the detail of an agent whose worktree is being set up.
+const SettingUp = "setup: "
+
+// Preparing reports whether the agent's pane runs the config's setup, and not yet the agent.
+func (a Agent) Preparing() bool {
+	return a.State == agents.Starting && strings.HasPrefix(a.Detail, SettingUp)
 }
 
 const selectAgents = `SELECT ` + agents.Columns + `,

@@ -3,6 +3,7 @@ package grid
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"amux/agents"
@@ -18,12 +19,12 @@ var terminalVariables = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "T
 
 // placeVariables say who or where the spawner is.
 var placeVariables = []string{
-	agents.IDVariable, SocketVariable, providers.ChannelVariable, "AMUX_NAME", "AMUX_WORKSPACE", "AMUX_TASK",
+	agents.IDVariable, SocketVariable, providers.ChannelVariable, "AMUX_NAME", "AMUX_WORKSPACE", "AMUX_TASK", "AMUX_PORT", "AMUX_CHECKOUT",
 	"PWD", "OLDPWD", "COLUMNS", "LINES",
 }
 
-// cleanEnv is the spawner's environment without its identity, and with this amux first on PATH.
-func (k Keeper) cleanEnv() []string {
+// CleanEnv is the spawner's environment without its identity, and with this amux first on PATH.
+func (k Keeper) CleanEnv() []string {
 	path := []string{k.Run().Bin()}
 	env := slices.DeleteFunc(slices.Clone(k.Env), func(v string) bool {
 		name, value, _ := strings.Cut(v, "=")
@@ -37,14 +38,26 @@ func (k Keeper) cleanEnv() []string {
 	return append(env, "PATH="+strings.Join(path, ":"), SocketVariable+"="+k.Socket())
 }
 
+// EnvFor is the environment of a command that runs for an agent, but not as it.
+func (k Keeper) EnvFor(t agents.Task, a agents.Agent) []string {
+	return append(k.CleanEnv(), place(t, a)...)
+}
+
+func place(t agents.Task, a agents.Agent) []string {
+	return []string{
+		"AMUX_NAME=" + a.Name, "AMUX_WORKSPACE=" + a.Workspace, "AMUX_TASK=" + a.Task, "AMUX_PORT=" + strconv.Itoa(a.Port),
+		"AMUX_CHECKOUT=" + string(worktree.Dir(t.Dir).Top()), "PWD=" + a.Dir,
+	}
+}
+
 // becomeAgent replaces this process's environment with the spawner's, keeping the pane's terminal.
-func becomeAgent(a agents.Agent, env []string) error {
+func becomeAgent(t agents.Task, a agents.Agent, env []string) error {
 	for _, name := range terminalVariables {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
 	}
-	env = append(env, agents.IDVariable+"="+a.ID, "AMUX_NAME="+a.Name, "AMUX_WORKSPACE="+a.Workspace, "AMUX_TASK="+a.Task, "PWD="+a.Dir)
+	env = append(append(env, agents.IDVariable+"="+a.ID), place(t, a)...)
 	os.Clearenv()
 	for _, v := range env {
 		name, value, _ := strings.Cut(v, "=")

@@ -17,6 +17,8 @@ type Keeper struct {
 	events.Hub
 	Env []string     // what new panes get
 	Say func(string) // for what the user should know besides the result
+	// Drain is called for each task before its worktrees are removed, to finish its merges.
+	Drain func(context.Context, agents.Task) error
 	// Retire is called for each agent that will never run again.
 	Retire func(context.Context, agents.Agent) error
 }

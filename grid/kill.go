@@ -67,6 +67,11 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 
 	var trees []tree
 	for _, t := range tasks {
+		if req.Clean && t.Branch != "" {
+			if err := k.Drain(ctx, t); err != nil {
+				return result, err
+			}
+		}
 		team, err := agents.OfTask(k.DB, t.ID)
 		if err != nil {
 			return result, err
@@ -214,7 +219,12 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 		if len(paths) == 0 {
 			continue
 		}
-		if err := worktree.Repo(t.Repo).Remove(ctx, paths); err != nil {
+		if err := k.cleanUp(ctx, t); err != nil && !force {
+			return fmt.Errorf("%w; the worktrees were kept, so fix that, or add --force to remove them anyway", err)
+		} else if err != nil {
+			k.Say(err.Error())
+		}
+		if err := errors.Join(worktree.Repo(t.Repo).Remove(ctx, append(paths, t.Scratch())), os.RemoveAll(k.State.Logs(t.ID))); err != nil {
 			return err
 		}
 		result.Removed = append(result.Removed, paths...)

@@ -51,12 +51,15 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 	if err != nil {
 		return err
 	}
-	if err := becomeAgent(a.Agent, strings.Split(string(env), "\x00")); err != nil {
+	if err := becomeAgent(*t, a.Agent, strings.Split(string(env), "\x00")); err != nil {
 		return err
 	}
 
 	settings, err := Settings(h.State, t.Dir)
 	if err != nil {
+		return err
+	}
+	if err := setUp(ctx, h, *a, settings.Setup); err != nil {
 		return err
 	}
 	// A raw command is the user's own from first word to last, so it gets the adapter and nothing from the config.

@@ -85,7 +85,7 @@ func (k Keeper) openWindow(ctx context.Context, t agents.Task, team []agents.Age
 	}
 	g := tmuxctl.Grid{
 		Session: session, Workspace: t.Workspace, WorkspaceID: t.WorkspaceID, Task: t.Name, TaskID: t.ID,
-		Dir: t.Dir, Rows: t.Rows, Cols: t.Cols, Config: k.Run().TmuxConfig(), Env: k.cleanEnv(),
+		Dir: t.Dir, Rows: t.Rows, Cols: t.Cols, Config: k.Run().TmuxConfig(), Env: k.CleanEnv(),
 	}
 	for _, a := range team {
 		g.Cells = append(g.Cells, k.cell(t, a, g.Env))

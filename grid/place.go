@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"amux/agents"
+	"amux/internal/lock"
 	"amux/worktree"
 )
 
@@ -84,6 +86,13 @@ func (k Keeper) freeBranch(ctx context.Context, t agents.Task, others []agents.T
 		if s := fmt.Sprintf("-%d", n); branches[t.Branch+s].Commit == "" && (from == "" || !(from + worktree.Dir(s)).Exists()) {
 			suffix, old.Branch, old.Worktree = s, old.Branch+s, old.Worktree+s
 		}
+	}
+	if old.ID != "" {
+		release, err := lock.Try(k.Run().MergeLock(old.ID))
+		if release == nil {
+			return false, cmp.Or(err, fmt.Errorf("the earlier %s is still merging; wait for `amux integrate %s %s --status` to settle, or pick another task name", t, t.Workspace, t.Name))
+		}
+		defer release()
 	}
 	repo := worktree.Repo(t.Repo)
 	where, err := repo.CheckedOut(ctx)

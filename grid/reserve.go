@@ -36,11 +36,16 @@ func (k Keeper) reserve(ctx context.Context, t *agents.Task, s Spawn) ([]agents.
 	if err != nil {
 		return nil, err
 	}
+	ports, err := agents.PickPorts(k.DB, len(names)+1)
+	if err != nil {
+		return nil, err
+	}
+	t.Port = ports[len(names)]
 	team := make([]agents.Agent, len(names))
 	for i, spec := range s.Shape.Cells {
 		a := agents.Agent{
 			ID: agents.NewID(), TaskID: t.ID, Name: names[i], Label: s.Shape.label(i), Workspace: t.Workspace, Task: t.Name,
-			Command: spec.Command, Provider: spec.Provider, Model: spec.Model, Effort: spec.Effort, Access: spec.Access, Configured: spec.Configured, Dir: t.Dir,
+			Command: spec.Command, Provider: spec.Provider, Model: spec.Model, Effort: spec.Effort, Access: spec.Access, Configured: spec.Configured, Dir: t.Dir, Port: ports[i],
 		}
 		if t.Branch != "" {
 			a.Branch, a.Worktree, a.Dir = branchOf(a.Name), dirOf(a.Name), dirOf(a.Name)

@@ -177,7 +177,7 @@ func (k Keeper) reseat(ctx context.Context, t agents.Task, team []events.Agent, 
 				if !slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.ID == a.Pane }) {
 					a.Pane = ""
 				}
-				seats[i], err = k.Tmux.Respawn(ctx, a.Pane, panes[first].Window, k.cell(t, a, k.cleanEnv()))
+				seats[i], err = k.Tmux.Respawn(ctx, a.Pane, panes[first].Window, k.cell(t, a, k.CleanEnv()))
 			}
 		}
 		return seats, err

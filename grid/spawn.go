@@ -16,6 +16,7 @@ import (
 	"amux/events"
 	"amux/internal/proc"
 	"amux/internal/store"
+	"amux/internal/text"
 	"amux/tmuxctl"
 	"amux/worktree"
 )
@@ -25,6 +26,8 @@ type Spawn struct {
 	Workspace, Task string
 	NewWorkspace    bool
 	Dir             string // absolute; "" takes the workspace's
+	Base            string // a revision; "" is the checkout's HEAD
+	Shared          bool   // the agents work in Dir itself
 	Shape           Shape
 	// Started runs for each agent in the transaction that makes the grid live.
 	Started func(tx store.Querier, a agents.Agent) error
@@ -95,15 +98,23 @@ func (k Keeper) newTask(ctx context.Context, s Spawn, tasks []agents.Task, sessi
 	if !s.NewWorkspace && string(checkout.Repo) != first.Repo && dir != first.Dir {
 		return t, fmt.Errorf("%s is not in the repository of workspace %s (%s); give it a workspace of its own with `amux spw NAME -p DIR`", dir, s.Workspace, first.Dir)
 	}
+	var base, ref string
 	switch {
+	case s.Shared:
+	case s.Base != "" && checkout.Repo != "", checkout.Head != "":
+		if base, ref, err = worktree.Dir(dir).Resolve(ctx, cmp.Or(s.Base, "HEAD")); err != nil {
+			return t, err
+		}
+	case s.Base != "":
+		return t, fmt.Errorf("%s is not in a git repository, so it has no %s to start from; leave the base out", dir, s.Base)
 	case checkout.Repo == "":
 		k.Say(dir + " is not in a git repository, so the agents share the directory")
-	case checkout.Head == "":
+	default:
 		k.Say("the repository has no commit yet, so the agents share the directory " + dir)
 	}
 	return agents.Task{
 		ID: agents.NewID(), Socket: k.Socket(), WorkspaceID: first.WorkspaceID, Workspace: s.Workspace, Name: s.Task,
-		Phase: agents.Spawning, Dir: dir, Repo: string(checkout.Repo), Base: checkout.Head,
+		Phase: agents.Spawning, Dir: dir, Repo: string(checkout.Repo), Base: base, BaseRef: ref,
 		Rows: s.Shape.Rows, Cols: s.Shape.Cols, Created: store.Now(),
 	}, nil
 }
@@ -122,6 +133,13 @@ func (k Keeper) build(ctx context.Context, t *agents.Task, team []agents.Agent, 
 			trees = append(trees, worktree.New{Path: a.Worktree, Branch: a.Branch, Commit: t.Base})
 		}
 		group.Go(func() error { return worktree.Repo(t.Repo).Create(groupCtx, worktree.Dir(t.Dir), trees) })
+		group.Go(func() error {
+			// A bare repository has no status, and nothing to leave behind.
+			if status, _ := worktree.Dir(t.Dir).Top().Status(groupCtx); len(status.Changed) > 0 {
+				k.Say("uncommitted changes were left behind, so the agents do not have them: " + text.List(status.Changed))
+			}
+			return nil
+		})
 	}
 	var panes []tmuxctl.Pane
 	group.Go(func() (err error) {

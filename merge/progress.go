@@ -9,9 +9,11 @@ import (
 
 // Progress is how an agent's branch stood when it was last surveyed.
 type Progress struct {
-	Ahead     int     `db:"ahead" json:"ahead"`       // commits that the integration branch lacks
-	Dirty     int     `db:"dirty" json:"uncommitted"` // files
-	Merge     Status  `db:"merge" json:"merge"`       // of its newest request, unless it has committed since
+	Ahead int    `db:"ahead" json:"ahead"`       // commits that the integration branch lacks
+	Dirty int    `db:"dirty" json:"uncommitted"` // files
+	Merge Status `db:"merge" json:"merge"`       // of its newest request, unless it has committed since
+	// Tips is its commit and the integration branch's, or "" if neither has moved since the task began.
+	Tips      string  `db:"tips" json:"-"`
 	Conflicts []Clash `db:"-" json:"conflicts"`
 }
 
@@ -31,9 +33,9 @@ func ByAgent(q store.Querier, socket string) (map[string]Progress, error) {
 	rows, err := store.All[struct {
 		ID, Name string
 		Progress
-	}](q, `SELECT a.id, a.name, coalesce(s.ahead, 0) AS ahead, coalesce(s.dirty, 0) AS dirty,
-		coalesce((SELECT iif(m.tip = s.tip OR s.tip IS NULL OR m.status IN ('queued', 'running'), m.status, '')
-			FROM merges m WHERE m.agent_id = a.id ORDER BY m.id DESC LIMIT 1), '') AS merge
+	}](q, `SELECT a.id, a.name, coalesce(s.ahead, 0) AS ahead, coalesce(s.dirty, 0) AS dirty, coalesce(s.tip || s.onto, '') AS tips,
+		coalesce((SELECT iif(m.tip = s.tip OR s.tip IS NULL OR m.status = 'merged' AND s.ahead = 0 OR m.status IN ('queued', 'running'), m.status, '')
+			FROM merges m WHERE m.agent_id = a.id AND m.status NOT IN ('up-to-date', 'withdrawn') ORDER BY m.id DESC LIMIT 1), '') AS merge
 		FROM tasks t JOIN agents a ON a.task_id = t.id LEFT JOIN standings s ON s.agent_id = a.id WHERE `+open, socket)
 	if err != nil {
 		return nil, err

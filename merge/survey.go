@@ -11,8 +11,8 @@ import (
 	"amux/worktree"
 )
 
-// integration stands for the integration branch where an agent's name would.
-const integration = "integration"
+// Integration stands for the integration branch where an agent's name would.
+const Integration = "integration"
 
 // standing is the stored view of one branch.
 type standing struct {
@@ -126,7 +126,7 @@ func foresee(ctx context.Context, db *store.DB, t agents.Task, onto string, ahea
 	}
 	for i, a := range ahead {
 		if onto != t.Base {
-			try(a, standing{name: integration, Tip: onto})
+			try(a, standing{name: Integration, Tip: onto})
 		}
 		for _, b := range ahead[i+1:] {
 			if overlap(a.Files, b.Files) || overlap(b.Files, a.Files) {

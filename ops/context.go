@@ -1,12 +1,15 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"amux/agents"
 	"amux/board"
 	"amux/events"
+	"amux/merge"
 	"amux/worktree"
 )
 
@@ -16,6 +19,7 @@ const contextNotes = 10
 // Member is an agent with the newest commit on its branch.
 type Member struct {
 	events.Agent
+	merge.Progress
 	// LastCommit is nil until the agent has committed.
 	LastCommit *worktree.Tip `json:"last_commit"`
 }
@@ -36,6 +40,20 @@ type ContextResult struct {
 
 // Context describes the caller, or the agent that the request names.
 var Context = Op[string, ContextResult]{"ctx", describe}
+
+// progress is how every branch stands. If one of the task's has moved since the controller last looked, it is surveyed first.
+func (s *Session) progress(ctx context.Context, t agents.Task, all []events.Agent, tips map[string]worktree.Tip) (map[string]merge.Progress, error) {
+	progress, err := merge.ByAgent(s.DB, s.Socket())
+	if err != nil || tips[t.Branch].Commit == "" || !slices.ContainsFunc(all, func(a events.Agent) bool {
+		return a.TaskID == t.ID && cmp.Or(progress[a.ID].Tips, t.Base+t.Base) != tips[a.Branch].Commit+tips[t.Branch].Commit
+	}) {
+		return progress, err
+	}
+	if _, err := merge.Survey(ctx, s.DB, t, nil); err != nil {
+		s.Say("the forecast of conflicts is out of date: " + err.Error())
+	}
+	return merge.ByAgent(s.DB, s.Socket())
+}
 
 func describe(ctx context.Context, s *Session, pane string) (res ContextResult, err error) {
 	self, err := s.speaker(ctx, pane)
@@ -78,12 +96,16 @@ func describe(ctx context.Context, s *Session, pane string) (res ContextResult, 
 	}
 
 	tips := <-found
+	progress, err := s.progress(ctx, tasks[slices.IndexFunc(tasks, func(t agents.Task) bool { return t.ID == self.TaskID })], all, tips)
+	if err != nil {
+		return res, err
+	}
 	res.Self, res.Team = Member{Agent: *self}, []Team{}
 	for _, a := range all {
 		if a.WorkspaceID != self.WorkspaceID {
 			continue
 		}
-		m := Member{Agent: a}
+		m := Member{Agent: a, Progress: progress[a.ID]}
 		if tip, ok := tips[a.Branch]; ok && tip.Commit != bases[a.TaskID] {
 			m.LastCommit = &tip
 		}

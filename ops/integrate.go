@@ -1,64 +1,182 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"amux/agents"
-	"amux/board"
 	"amux/grid"
 	"amux/internal/store"
 	"amux/internal/text"
 	"amux/merge"
 )
 
-// IntegrateRequest names the branches to merge. With no agents it means all.
+// IntegrateRequest names the branches to merge. With no agents it means all of the task's,
+// and with no task either, the caller's own.
 type IntegrateRequest struct {
 	Where
-	Agents []string
+	Agents         []string
+	All            bool
+	Check          string // "" takes the config's
+	NoWait, DryRun bool
 }
 
 // IntegrateResult is what became of each branch.
 type IntegrateResult struct {
-	Branch   string        `json:"branch"`
-	Worktree string        `json:"worktree"`
-	Merges   []merge.Merge `json:"merges"`
+	Workspace string        `json:"workspace"`
+	Task      string        `json:"task"`
+	Branch    string        `json:"branch"`
+	Worktree  string        `json:"worktree"`
+	Merges    []merge.Merge `json:"merges"`
 }
 
-// Integrate merges agents' commits into their task's integration branch.
+func resultFor(t agents.Task, merges []merge.Merge) IntegrateResult {
+	return IntegrateResult{t.Workspace, t.Name, t.Branch, t.Worktree, merges}
+}
+
+// Integrate queues agents' commits for their task's integration branch, and waits for the outcome.
 var Integrate = Op[IntegrateRequest, IntegrateResult]{"integrate", integrate}
 
 func integrate(ctx context.Context, s *Session, req IntegrateRequest) (res IntegrateResult, err error) {
-	release, err := s.keeper().Lock(ctx, req.Workspace, req.Task)
+	t, err := s.branched(req.Where)
 	if err != nil {
 		return res, err
 	}
-	defer release()
-	t, err := grid.Latest(s.DB, s.Socket(), req.Workspace, req.Task)
-	if err != nil {
-		return res, err
-	}
-	if t.Branch == "" {
-		return res, fmt.Errorf("%s has no branches to merge: its agents share %s", t, t.Dir)
+	if req.Workspace == "" && len(req.Agents) == 0 && !req.All {
+		req.Agents = []string{s.agent.Name}
 	}
 	team, err := s.pick(t, req.Agents)
 	if err != nil {
 		return res, err
 	}
-	if err := s.keeper().Reopen(ctx, &t); err != nil {
+	check, err := s.checkFor(t, req.Check)
+	if err != nil && !req.DryRun {
 		return res, err
 	}
-	res = IntegrateResult{Branch: t.Branch, Worktree: t.Worktree}
-	res.Merges, err = merge.Integrator{DB: s.DB, Task: t, Say: s.Say, Record: func(tx store.Querier, m merge.Merge) error {
-		n := board.Note{Scope: "task", Kind: "note", Author: "amux", Text: text.Line(m.String(), 2000)}
-		if !m.OK() {
-			n.Kind = "blocker"
+	merges, head, err := merge.Plan(ctx, t, team, check)
+	if err != nil {
+		return res, err
+	}
+
+	// Looking at the worktrees takes as long as merging, so it runs beside it.
+	left := make([]merge.Merge, len(team))
+	var looks sync.WaitGroup
+	looks.Go(func() {
+		for i, a := range team {
+			left[i].Uncommitted, left[i].Elsewhere = merge.Left(ctx, a)
 		}
-		return board.Add(tx, board.Place{TaskID: t.ID}, &n)
-	}}.Run(ctx, team)
-	return res, err
+	})
+	if req.DryRun {
+		err = merge.Rehearse(ctx, t, head, merges)
+	} else {
+		err = s.request(ctx, &t, merges, req.NoWait)
+	}
+	looks.Wait()
+	for i := range merges {
+		merges[i].Uncommitted, merges[i].Elsewhere = left[i].Uncommitted, left[i].Elsewhere
+	}
+	return resultFor(t, merges), err
+}
+
+// Merges lists a task's merge queue and its past results.
+var Merges = Op[Where, IntegrateResult]{"integrate --status", func(_ context.Context, s *Session, where Where) (IntegrateResult, error) {
+	t, err := s.branched(where)
+	if err != nil {
+		return IntegrateResult{}, err
+	}
+	history, err := merge.History(s.DB, t.ID)
+	return resultFor(t, history), errors.Join(err, ResumeMerges(s.Hub, s.env))
+}}
+
+// branched finds a task that has branches: the one named, or the caller's own.
+func (s *Session) branched(where Where) (t agents.Task, err error) {
+	if where.Workspace == "" && s.agent == nil {
+		return t, errors.New("outside an agent's pane, name the workspace and the task; `amux lsw` lists them")
+	} else if where.Workspace == "" {
+		where = Where{s.agent.Workspace, s.agent.Task}
+	}
+	if t, err = grid.Latest(s.DB, s.Socket(), where.Workspace, where.Task); err == nil && t.Branch == "" {
+		err = fmt.Errorf("%s has no branches: its agents share %s", t, t.Dir)
+	}
+	return t, err
+}
+
+// checkFor is the check that a request must pass.
+func (s *Session) checkFor(t agents.Task, flag string) (string, error) {
+	if flag != "" {
+		return flag, s.requireFull("--check")
+	}
+	settings, err := grid.Settings(s.State, t.Dir)
+	if err != nil {
+		return "", err
+	}
+	// Going on without it would land work that the repository wants checked.
+	return settings.Check, settings.Untrusted("check")
+}
+
+// request stores planned merges and, unless told not to wait, fills in their outcomes.
+func (s *Session) request(ctx context.Context, t *agents.Task, merges []merge.Merge, noWait bool) error {
+	mine, last, err := s.enqueue(ctx, t, merges)
+	if err != nil || last == 0 {
+		return err
+	}
+	s.Wake()
+	q := queueOf(s.Hub, s.env, s.Say, t.ID)
+	switch {
+	case noWait:
+		return detachQueue(s.Hub, s.env, t.ID)
+	case s.confined: // the controller must not run a check in its own environment, or end one when the caller leaves
+		if err = detachQueue(s.Hub, s.env, t.ID); err == nil {
+			err = q.Await(ctx, last)
+		}
+	default:
+		if err = q.Serve(ctx, last); ctx.Err() != nil {
+			for _, m := range mine {
+				err = errors.Join(err, m.Withdraw(s.DB))
+			}
+		}
+	}
+	for i := range merges {
+		err = cmp.Or(err, merges[i].Reload(s.DB))
+	}
+	return err
+}
+
+// enqueue returns the requests that were not open already, and the newest id to wait for.
+func (s *Session) enqueue(ctx context.Context, t *agents.Task, merges []merge.Merge) (mine []merge.Merge, last int64, err error) {
+	release, err := s.keeper().Lock(ctx, t.Workspace, t.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer release()
+	now, err := agents.TaskByID(s.DB, t.ID) // a kill may have had the lock
+	if err != nil {
+		return nil, 0, err
+	}
+	*t = *now
+	if err := s.keeper().Reopen(ctx, t); err != nil {
+		return nil, 0, err
+	}
+	err = s.DB.Tx(func(tx store.Querier) error {
+		for i := range merges {
+			if m := &merges[i]; m.Status != merge.UpToDate {
+				fresh, err := m.Enqueue(tx)
+				if err != nil {
+					return err
+				}
+				if last = max(last, m.ID); fresh {
+					mine = append(mine, *m)
+				}
+			}
+		}
+		return nil
+	})
+	return mine, last, err
 }
 
 // pick returns the task's agents that refs name, in that order, or all of them.

@@ -86,12 +86,12 @@ func (op Op[Req, Res]) serve(ctx context.Context, s *Session, args json.RawMessa
 
 // repeatable lists the operations that only read or wait, and so go on through a restart of the controller.
 func repeatable() []servable {
-	return []servable{Context, Notes, Await, Messages, State, Tail, Wait, List}
+	return []servable{Context, Notes, Await, Messages, State, Tail, Wait, List, Merges}
 }
 
 // Serve answers the requests that come through one agent's channel. Only coordination is on offer.
 func Serve(h events.Hub, agentID string) channel.Handler {
-	offered := append(repeatable(), Note, Send, Cancel, Emit, Integrate, Spawn)
+	offered := append(repeatable(), Note, Send, Cancel, Emit, Integrate, Sync, SyncBase, Spawn)
 	return func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
 		a, err := h.Fresh(ctx, agentID)
 		if err != nil {

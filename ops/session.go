@@ -153,5 +153,7 @@ func (s *Session) requireFull(what string) error {
 func (s *Session) keeper() grid.Keeper {
 	return grid.Keeper{Hub: s.Hub, Env: s.env, Say: s.Say, Retire: func(ctx context.Context, a agents.Agent) error {
 		return messages.Discard(ctx, s.Hub, a, a.Name+" was ended")
+	}, Drain: func(ctx context.Context, t agents.Task) error {
+		return ServeMerges(ctx, s.Hub, t.ID, s.Say)
 	}}
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type SpawnRequest struct {
 	Dir             string // absolute; "" takes the workspace's
 	Specs           []string
 	Rows, Cols      int
+	Base            string // "" takes it from the config
+	Shared          bool
 	Prompt          string
 	Access          agents.Access // "" takes it from the config
 }
@@ -30,7 +33,7 @@ type SpawnRequest struct {
 var Spawn = Op[SpawnRequest, []events.Agent]{"spawn", spawn}
 
 func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, error) {
-	shape, err := s.shape(req)
+	shape, err := s.shape(&req)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +46,7 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 		return nil, err
 	}
 	t, err := s.keeper().Spawn(ctx, grid.Spawn{
-		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape,
+		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape, Base: req.Base, Shared: req.Shared,
 		Started: func(tx store.Querier, a agents.Agent) error {
 			if req.Prompt == "" {
 				return nil
@@ -61,8 +64,8 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 	return team, errors.Join(err, startErr)
 }
 
-// shape reads the request's specs in the light of the config.
-func (s *Session) shape(req SpawnRequest) (shape grid.Shape, err error) {
+// shape reads the request's specs in the light of the config, and fills in its base.
+func (s *Session) shape(req *SpawnRequest) (shape grid.Shape, err error) {
 	dir := req.Dir
 	if dir == "" {
 		if dir, err = grid.Home(s.DB, s.Socket(), req.Workspace); err != nil {
@@ -73,7 +76,7 @@ func (s *Session) shape(req SpawnRequest) (shape grid.Shape, err error) {
 	if err != nil {
 		return shape, err
 	}
-	if len(req.Specs) == 0 {
+	if req.Base = cmp.Or(req.Base, settings.BaseBranch); len(req.Specs) == 0 {
 		req.Specs = settings.Agents
 	}
 	if err := grid.Awaited(settings, req.Specs); err != nil {
@@ -106,6 +109,11 @@ func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
 			return fmt.Errorf("%s has %s access and cannot start agents with %s; ask for no more than your own", s.agent.Name, s.agent.Access, cell.Access)
 		}
 	}
+	if req.Shared {
+		if err := s.requireFull("--shared, which lets agents edit the user's own checkout,"); err != nil && slices.ContainsFunc(shape.Cells, func(c grid.Spec) bool { return c.Access != agents.ReadOnly }) {
+			return err
+		}
+	}
 	if !s.confined || req.Dir == "" {
 		return nil
 	}
@@ -127,7 +135,7 @@ func (s *Session) watchStart(ctx context.Context, taskID string) ([]events.Agent
 		return nil, err
 	}
 	defer bell.Close()
-	starting := func(a events.Agent) bool { return a.Provider != "" && a.State == agents.Starting }
+	starting := func(a events.Agent) bool { return a.Provider != "" && a.State == agents.Starting && !a.Preparing() }
 	for deadline := time.Now().Add(startLimit); ; {
 		team, err := events.OfTask(s.DB, taskID)
 		if err != nil {
@@ -143,6 +151,8 @@ func (s *Session) watchStart(ctx context.Context, taskID string) ([]events.Agent
 				s.Say(fmt.Sprintf("%s (%s, %s) is waiting for you: %s. amux answers no dialog; run `%s` and answer it in that pane", a.Name, a.Provider, a.Label, a.Detail, attach))
 			case a.State == agents.Dead && a.Provider != "":
 				s.Say(fmt.Sprintf("%s (%s, %s) ended at once: %s; `%s` shows its output", a.Name, a.Provider, a.Label, a.Detail, attach))
+			case a.Preparing():
+				s.Say(fmt.Sprintf("%s (%s) starts after its %s; `%s` shows it", a.Name, a.Label, a.Detail, attach))
 			case starting(a):
 				s.Say(fmt.Sprintf("%s (%s, %s) is still starting, and may yet ask you to trust the repository; `%s` shows it", a.Name, a.Provider, a.Label, attach))
 			}

@@ -12,7 +12,7 @@ import (
 var File string
 
 // Commands are those that an agent may run without approval.
-var Commands = []string{"ctx", "note", "notes", "send", "messages", "event", "integrate", "spw", "spg", "lsw", "lsg", "skill"}
+var Commands = []string{"ctx", "note", "notes", "send", "messages", "event", "integrate", "sync", "spw", "spg", "lsw", "lsg", "skill"}
 
 // Body is the skill without its front matter.
 func Body() string {

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -25,6 +26,16 @@ func (r Repo) Branches(ctx context.Context, prefix string) (map[string]Tip, erro
 		}
 	}
 	return tips, err
+}
+
+// Unmerged lists the branches beside an integration branch that have commits it lacks.
+func (r Repo) Unmerged(ctx context.Context, branch string) (map[string]bool, error) {
+	out, err := r.git(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--no-merged=refs/heads/"+branch, "refs/heads/"+path.Dir(branch))
+	found := map[string]bool{}
+	for name := range strings.FieldsSeq(out) {
+		found[name] = true
+	}
+	return found, err
 }
 
 // DeleteUnused deletes branches that still point at base, and so hold no work.

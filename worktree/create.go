@@ -13,7 +13,7 @@ import (
 
 // New describes a worktree to create.
 type New struct {
-	Path, Branch string
+	Path, Branch string // with no branch, its HEAD is detached
 	Commit       string // where the branch starts, or stands if it exists
 	exists       bool   // check the branch out instead of creating it
 }
@@ -29,13 +29,18 @@ func (r Repo) register(ctx context.Context, change func() error) error {
 	return change()
 }
 
-// Create does what `git worktree add` in from would do for each tree, but fills them in parallel.
+// Create does what `git worktree add` in from would do for each tree, but fills them in parallel,
+// and copies in the ignored files that the checkout's .worktreeinclude lists.
 // After an error the caller removes them.
 func (r Repo) Create(ctx context.Context, from Dir, trees []New) error {
-	return r.create(ctx, from.git, trees)
+	files, err := from.Top().included(ctx)
+	if err != nil {
+		return err
+	}
+	return r.create(ctx, from.git, trees, func(d Dir) error { return d.copyIn(from.Top(), files) })
 }
 
-func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (string, error), trees []New) error {
+func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (string, error), trees []New, add func(Dir) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	registered := make(chan New, len(trees))
 	group.Go(func() error {
@@ -45,6 +50,8 @@ func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (
 				args := []string{"--no-track", "-b", tree.Branch, tree.Path, tree.Commit}
 				if tree.exists {
 					args = []string{tree.Path, tree.Branch}
+				} else if tree.Branch == "" {
+					args = []string{"--detach", tree.Path, tree.Commit}
 				}
 				if _, err := git(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...); err != nil {
 					return fmt.Errorf("create worktree %s: %w", tree.Path, err)
@@ -57,7 +64,7 @@ func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (
 	for range min(len(trees), runtime.NumCPU()) {
 		group.Go(func() error {
 			for tree := range registered {
-				if err := tree.fill(ctx); err != nil {
+				if err := tree.fill(ctx, add); err != nil {
 					return err
 				}
 			}
@@ -67,10 +74,13 @@ func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (
 	return group.Wait()
 }
 
-func (tree New) fill(ctx context.Context) error {
+func (tree New) fill(ctx context.Context, add func(Dir) error) error {
 	dir := Dir(tree.Path)
 	if _, err := dir.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return fmt.Errorf("check out %s: %w", tree.Path, err)
+	}
+	if err := add(dir); err != nil {
+		return err
 	}
 	// --no-checkout skips this hook, which repositories rely on.
 	none := strings.Repeat("0", len(tree.Commit))

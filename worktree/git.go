@@ -25,15 +25,18 @@ func (d Dir) git(ctx context.Context, args ...string) (string, error) {
 }
 
 func (d Dir) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains(LocationVariables, name)
-	})
 	// Without optional locks, looking at a worktree never makes its agent's commit fail.
-	c.Env = append(append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.Env...)
+	c.Env = append(append(environment(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.Env...)
 	c.Name, c.Args = "git", append([]string{"-C", string(d)}, c.Args...)
 	out, err := proc.Run(ctx, c)
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+func environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains(LocationVariables, name)
+	})
 }
 
 // git runs git on a repository's common directory, naming it for users who set safe.bareRepository.

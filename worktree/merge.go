@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,10 +19,42 @@ type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string { return "conflict in " + text.List(e.Files) }
 
-// Merge makes a merge commit and returns it. The repository's hooks and signer run as usual.
+// Merge makes a merge commit and returns the worktree's commit afterwards. The repository's hooks and signer run as usual.
 // If it fails, or ctx ends first, the worktree is put back as it was; name is for Save, should that need it.
 func (d Dir) Merge(ctx context.Context, commit, message, name string) (string, error) {
-	out, err := d.git(ctx, "merge", "--no-ff", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat", "-m", message, commit)
+	return d.merge(ctx, commit, name, false, "--no-ff", "-m", message)
+}
+
+// CatchUp is Merge for an agent's branch: it fast-forwards where it can, and leaves a conflict in the worktree.
+func (d Dir) CatchUp(ctx context.Context, commit, message, name string) error {
+	if err := d.spareIgnored(ctx, commit); err != nil {
+		return err
+	}
+	_, err := d.merge(ctx, commit, name, true, "--ff", "-m", message)
+	return err
+}
+
+// spareIgnored fails if a commit adds a path where the worktree has an untracked file. git merge overwrites ignored ones.
+func (d Dir) spareIgnored(ctx context.Context, commit string) error {
+	out, err := d.git(ctx, "diff", "--name-only", "--no-renames", "--diff-filter=A", "-z", "HEAD", commit, "--")
+	taken := slices.DeleteFunc(splitNUL(out), func(path string) bool {
+		info, err := os.Lstat(filepath.Join(string(d), path))
+		return err != nil || info.IsDir()
+	})
+	if len(taken) > 0 {
+		return fmt.Errorf("the merge would overwrite the uncommitted %s in %s; commit or move it, then try again", text.List(taken), d)
+	}
+	return err
+}
+
+// FastForward moves the worktree's branch to a commit that descends from it.
+func (d Dir) FastForward(ctx context.Context, commit, name string) error {
+	_, err := d.merge(ctx, commit, name, false, "--ff-only")
+	return err
+}
+
+func (d Dir) merge(ctx context.Context, commit, name string, keepConflict bool, flags ...string) (string, error) {
+	out, err := d.git(ctx, slices.Concat([]string{"merge", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat"}, flags, []string{commit})...)
 	ctx = context.WithoutCancel(ctx)
 	if err == nil {
 		return d.git(ctx, "rev-parse", "HEAD")
@@ -39,7 +72,9 @@ func (d Dir) Merge(ctx context.Context, commit, message, name string) (string, e
 		return status.Head, err
 	}
 	if len(status.Unmerged) > 0 {
-		err = &ConflictError{status.Unmerged}
+		if err = (&ConflictError{status.Unmerged}); keepConflict {
+			return "", err
+		}
 	}
 	// This is merge --abort, which also works when git was stopped before it wrote MERGE_HEAD.
 	if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr == nil {
@@ -74,7 +109,9 @@ func (d Dir) Unlock(ctx context.Context, repo Repo, branch string) error {
 			_ = os.Remove(filepath.Join(admin, entry.Name()))
 		}
 	}
-	_ = os.Remove(filepath.Join(string(repo), "refs", "heads", branch+".lock"))
+	if branch != "" {
+		_ = os.Remove(filepath.Join(string(repo), "refs", "heads", branch+".lock"))
+	}
 	return err
 }
 

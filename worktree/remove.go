@@ -22,6 +22,7 @@ const trash = ".removing"
 func (r Repo) Remove(ctx context.Context, paths []string) error {
 	// Renaming first means a kill never leaves a half-deleted tree that looks like uncommitted work.
 	for _, path := range paths {
+		_ = os.Remove(path + prepared)
 		if err := removeAll(path + trash); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (r Repo) Reopen(ctx context.Context, branch, path string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path+unfinished, nil, 0o600)); err != nil {
 		return err
 	}
-	if err := r.create(ctx, r.git, []New{{Path: path, Branch: branch, Commit: tips[branch].Commit, exists: true}}); err != nil {
+	if err := r.create(ctx, r.git, []New{{Path: path, Branch: branch, Commit: tips[branch].Commit, exists: true}}, func(Dir) error { return nil }); err != nil {
 		return errors.Join(err, r.Remove(context.WithoutCancel(ctx), []string{path}))
 	}
 	return os.Remove(path + unfinished)

@@ -76,5 +76,8 @@ func (s Socket) TmuxConfig() string { return filepath.Join(string(s), "tmux.conf
 // Log is the controller's log.
 func (s Socket) Log() string { return filepath.Join(string(s), "controller.log") }
 
+// MergeLock is held by whoever changes a task's integration worktree.
+func (s Socket) MergeLock(taskID string) string { return s.Lock("merge." + taskID) }
+
 // Lock is a lock file.
 func (s Socket) Lock(name string) string { return filepath.Join(string(s), "locks", name) }

@@ -9,6 +9,8 @@ CREATE TABLE tasks (
   dir TEXT NOT NULL,
   repo TEXT NOT NULL,
   base TEXT NOT NULL,
+  base_ref TEXT NOT NULL,
+  port INTEGER NOT NULL,
   branch TEXT NOT NULL,
   worktree TEXT NOT NULL,
   rows INTEGER NOT NULL,
@@ -30,6 +32,7 @@ CREATE TABLE agents (
   model TEXT NOT NULL,
   effort TEXT NOT NULL,
   access TEXT NOT NULL,
+  port INTEGER NOT NULL,
   dir TEXT NOT NULL,
   branch TEXT NOT NULL,
   worktree TEXT NOT NULL
@@ -109,13 +112,18 @@ CREATE TABLE merges (
   agent TEXT NOT NULL,
   branch TEXT NOT NULL,
   tip TEXT NOT NULL,
-  onto TEXT NOT NULL,
+  check_command TEXT NOT NULL,
   status TEXT NOT NULL,
-  commits INTEGER NOT NULL,
-  added INTEGER NOT NULL,
-  removed INTEGER NOT NULL,
-  reason TEXT NOT NULL
+  reason TEXT NOT NULL,
+  conflicts BLOB NOT NULL,
+  onto TEXT NOT NULL DEFAULT '',
+  target TEXT NOT NULL DEFAULT '',
+  commits INTEGER NOT NULL DEFAULT 0,
+  added INTEGER NOT NULL DEFAULT 0,
+  removed INTEGER NOT NULL DEFAULT 0,
+  log TEXT NOT NULL DEFAULT ''
 );
+CREATE INDEX merges_open ON merges (task_id) WHERE status IN ('queued', 'running');
 CREATE INDEX merges_by_task ON merges (task_id);
 CREATE INDEX merges_by_agent ON merges (agent_id);
 

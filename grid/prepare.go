@@ -1,0 +1,85 @@
+package grid
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/proc"
+	"amux/internal/text"
+	"amux/worktree"
+)
+
+// setUp runs the config's setup in the agent's own pane, once for each worktree.
+// So it is in view, holds up nobody else, and leaves its output behind if it fails.
+func setUp(ctx context.Context, h events.Hub, a events.Agent, command string) error {
+	if command == "" || a.Worktree == "" {
+		return nil
+	}
+	admin, err := worktree.Dir(a.Worktree).AdminDir(ctx)
+	done := filepath.Join(admin, "amux-setup-done")
+	if err != nil || worktree.Dir(done).Exists() {
+		return err
+	}
+	report := func(r agents.Report) error {
+		now, err := h.Fresh(ctx, a.ID)
+		return errors.Join(err, h.Correct(ctx, events.Observed{Agent: now, Report: r}))
+	}
+	if err := report(agents.Report{Kind: agents.KindSpawn, Detail: events.SettingUp + command}); err != nil {
+		return err
+	}
+	fmt.Println("amux: " + events.SettingUp + text.Show(command))
+	if _, err := proc.Run(ctx, proc.Cmd{Name: "/bin/sh", Args: []string{"-c", command}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}); err != nil {
+		failure := "setup failed: " + strings.TrimPrefix(err.Error(), "/bin/sh: ")
+		return errors.Join(fmt.Errorf("%s, so %s was not started; fix it, then run `amux restore %s %s`", failure, a.Name, a.Workspace, a.Task),
+			report(agents.Report{Kind: agents.KindExit, Ending: agents.Crashed, Detail: failure}))
+	}
+	return errors.Join(os.WriteFile(done, nil, 0o600), report(agents.Report{Kind: agents.KindSpawn, Detail: "setup done"}))
+}
+
+// cleanupLimit bounds the config's cleanup in one worktree.
+const cleanupLimit = 5 * time.Minute
+
+// cleanUp runs the config's cleanup in each worktree that setup has run in or would have.
+func (k Keeper) cleanUp(ctx context.Context, t agents.Task) error {
+	settings, err := Settings(k.State, t.Dir)
+	if err != nil {
+		return err
+	}
+	if err := settings.Untrusted("cleanup"); err != nil {
+		k.Say(err.Error())
+	}
+	team, err := agents.OfTask(k.DB, t.ID)
+	if err != nil || settings.Cleanup == "" {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, cleanupLimit, fmt.Errorf("it took over %v", cleanupLimit))
+	defer cancel()
+	var group errgroup.Group
+	for _, a := range append(team, Checker(t)) {
+		if worktree.Dir(a.Worktree).Exists() {
+			group.Go(func() error {
+				var out strings.Builder
+				cmd := proc.Cmd{Name: "/bin/sh", Args: []string{"-c", settings.Cleanup}, Dir: a.Worktree, Env: k.EnvFor(t, a), Stdout: &out, Stderr: &out}
+				if _, err := proc.Run(ctx, cmd); err != nil {
+					return fmt.Errorf("cleanup failed in %s (%w): %s", a.Worktree, err, text.Line(out.String()[max(0, out.Len()-1000):], 1000))
+				}
+				return nil
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// Checker describes the worktree that a task's checks run in as if it were an agent's, since it is set up as one.
+func Checker(t agents.Task) agents.Agent {
+	return agents.Agent{Name: "check", Workspace: t.Workspace, Task: t.Name, Dir: t.Scratch(), Worktree: t.Scratch(), Port: t.Port}
+}

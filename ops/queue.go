@@ -1,0 +1,108 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/board"
+	"amux/events"
+	"amux/grid"
+	"amux/internal/lock"
+	"amux/internal/proc"
+	"amux/internal/store"
+	"amux/internal/text"
+	"amux/merge"
+	"amux/messages"
+)
+
+func queueOf(h events.Hub, env []string, say func(string), taskID string) merge.Queue {
+	return merge.Queue{Hub: h, TaskID: taskID, Say: say, Record: recordMerges, Workshop: func(t agents.Task) (merge.Workshop, error) {
+		settings, err := grid.Settings(h.State, t.Dir)
+		return merge.Workshop{
+			Env: grid.Keeper{Hub: h, Env: env}.EnvFor(t, grid.Checker(t)), Setup: settings.Setup, Limit: time.Duration(settings.CheckTimeout) * time.Second,
+		}, err
+	}}
+}
+
+// ServeMerges works through the requests that are open in a task's queue.
+func ServeMerges(ctx context.Context, h events.Hub, taskID string, say func(string)) error {
+	waiting, err := merge.Waiting(h.DB, taskID)
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	say("waiting for " + text.Count(len(waiting), "queued merge"))
+	return queueOf(h, os.Environ(), say, taskID).Serve(ctx, waiting[len(waiting)-1].ID)
+}
+
+// detachQueue has a process of its own serve the queue. It needs no tmux server, and no kg ends it.
+func detachQueue(h events.Hub, env []string, taskID string) error {
+	if err := grid.Link(h.Run(), false); err != nil {
+		return err
+	}
+	return proc.Detach([]string{h.Run().Program(), "merge-queue", string(h.State), h.Socket(), taskID}, grid.Keeper{Hub: h, Env: env}.CleanEnv())
+}
+
+// ResumeMerges serves the queues whose requester was killed.
+func ResumeMerges(h events.Hub, env []string) error {
+	const abandoned = 2 * time.Second // a living requester takes the lock well within this
+	ids, err := merge.Backlogged(h.DB, h.Socket(), store.Now().Add(-abandoned))
+	for _, id := range ids {
+		release, lockErr := lock.Try(h.Run().MergeLock(id))
+		if release != nil {
+			release()
+			lockErr = detachQueue(h, env, id)
+		}
+		err = errors.Join(err, lockErr)
+	}
+	return err
+}
+
+// recordMerges tells of outcomes: a note for the team, and for a failure an event and perhaps a message.
+func recordMerges(tx store.Querier, t agents.Task, outcomes []*merge.Merge) error {
+	note := func(kind, words string) error {
+		return board.Add(tx, board.Place{TaskID: t.ID}, &board.Note{Scope: "task", Kind: kind, Author: "amux", Text: text.Line(words, 2000)})
+	}
+	m := *outcomes[0]
+	var names []string
+	for _, each := range outcomes {
+		if names = append(names, each.Agent); m.OK() {
+			if err := note("note", each.String()); err != nil {
+				return err
+			}
+		}
+	}
+	if m.OK() {
+		return nil
+	}
+	words := m.String()
+	if len(names) > 1 {
+		words = text.List(names) + " were not merged: " + m.Reason
+	}
+	owner, err := events.ByID(tx, m.AgentID)
+	if err = errors.Join(err, note("blocker", words)); err != nil || owner == nil {
+		return err
+	}
+	if err := events.Append(tx, owner, agents.Report{Kind: agents.KindMergeFailed, Detail: m.Reason}); err != nil || !m.Blamed() {
+		return err
+	}
+	body := fmt.Sprintf("Your branch at %.7s was not merged: %s. Run `amux sync`, fix it, commit, and run `amux integrate`.", m.Tip, m.Reason)
+	if m.Status == merge.CheckFailed {
+		body += fmt.Sprintf("\nThe check is: %s\nIts output ends:\n%s", m.Check, m.LogEnd())
+	}
+	return notify(tx, *owner, body)
+}
+
+// notify queues a message from the merge queue, unless the agent has ended for good.
+func notify(q store.Querier, a events.Agent, body string) error {
+	if a.State == agents.Dead && !a.Restorable {
+		return nil
+	}
+	m := messages.New(nil, a.Agent, strings.ToValidUTF8(body, "?"))
+	m.From, m.Signature = "amux", "merge-queue"
+	return m.Store(q)
+}

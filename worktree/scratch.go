@@ -1,0 +1,72 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"amux/internal/proc"
+)
+
+// Scratch is a worktree on a detached HEAD that holds nobody's work, so amux may reset it at will.
+type Scratch struct {
+	Repo Repo
+	Dir  Dir
+}
+
+// prepared is the suffix of a file beside a scratch worktree. It is written last, and lists the untracked files that preparing made.
+const prepared = ".prepared"
+
+// Open puts the worktree at a commit. If there is none, it creates it as an agent's would be, and calls prepare.
+func (s Scratch) Open(ctx context.Context, from Dir, commit string, prepare func() error) error {
+	if (s.Dir + prepared).Exists() && (s.Dir + "/.git").Exists() && s.Dir.Unlock(ctx, s.Repo, "") == nil && s.Reset(ctx, commit) == nil {
+		return nil
+	}
+	if err := s.Repo.Remove(ctx, []string{string(s.Dir)}); err != nil {
+		return err
+	}
+	if err := s.Repo.Create(ctx, from, []New{{Path: string(s.Dir), Commit: commit}}); err != nil {
+		return err
+	}
+	if err := prepare(); err != nil {
+		return err
+	}
+	made, err := s.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err == nil {
+		err = os.WriteFile(string(s.Dir+prepared), []byte(made), 0o600)
+	}
+	return errors.Join(err, s.Reset(ctx, commit))
+}
+
+// Reset leaves the worktree with a commit's files, ignored ones and those that preparing made, and no others:
+// a file left by one check must not decide the next.
+func (s Scratch) Reset(ctx context.Context, commit string) error {
+	made, err := os.ReadFile(string(s.Dir + prepared))
+	if err != nil {
+		return err
+	}
+	// Detaching first, since a check may have switched to a branch that reset would move.
+	if _, err := s.git(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
+		return err
+	}
+	if _, err := s.git(ctx, "reset", "--quiet", "--hard"); err != nil {
+		return err
+	}
+	untracked, err := s.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	keep := map[string]bool{}
+	for _, path := range splitNUL(string(made)) {
+		keep[path] = true
+	}
+	for _, path := range splitNUL(untracked) {
+		if !keep[path] {
+			err = errors.Join(err, removeAll(filepath.Join(string(s.Dir), path)))
+		}
+	}
+	return err
+}
+
+// git never falls back on a repository further up, whatever a check has deleted.
+func (s Scratch) git(ctx context.Context, args ...string) (string, error) {
+	return s.Dir.gitWith(ctx, proc.Cmd{Args: args, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(string(s.Dir))}})
+}
