@@ -21,20 +21,39 @@ const takesText = "text"
 // textMark hides such an argument from the flag parser. No real argument holds a NUL.
 const textMark = "\x00"
 
-// protectText marks the arguments, such as "- item", that start with a dash and cannot be a flag.
+// protectText marks the arguments that start with a dash and are prose: those, such as "- item", that cannot be
+// a flag, and those between two words of the text, which the parser would silently take out of it.
 func protectText(target *cobra.Command, args []string) []string {
 	if target == nil || target.Annotations[takesText] == "" {
 		return args
 	}
+	var words []int
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		switch {
+		case !strings.HasPrefix(args[i], "-") || name == "" || name[0] < 'A' || strings.ContainsAny(name, " \t\n"):
+			words = append(words, i)
+		case !hasValue && needsValue(target, name):
+			i++
+		}
+	}
+	first := slices.IndexFunc(strings.Fields(target.Use), func(s string) bool { return strings.HasPrefix(s, "TEXT") })
 	args = slices.Clone(args)
 	for i, arg := range args {
-		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		flagLike := name != "" && name[0] >= 'A' && !strings.ContainsAny(name, " \t\n")
-		if strings.HasPrefix(arg, "-") && arg != "-" && arg != "--" && !flagLike && (i == 0 || args[i-1] != "--timeout") {
+		amid := first < len(words) && words[first] < i && i < words[len(words)-1]
+		if strings.HasPrefix(arg, "-") && arg != "-" && (amid || slices.Contains(words, i)) {
 			args[i] = textMark + arg
 		}
 	}
 	return args
+}
+
+func needsValue(c *cobra.Command, name string) bool {
+	flag := c.Flag(name)
+	if len(name) == 1 {
+		flag = c.Root().PersistentFlags().ShorthandLookup(name)
+	}
+	return flag != nil && flag.NoOptDefVal == ""
 }
 
 // readText joins the words of a text, or for "-" reads it from stdin. It stops just past limit, for the caller to refuse.
