@@ -1,12 +1,15 @@
 PREFIX ?= /usr/local
+# sh and zsh leave the tilde in PREFIX=~/.local as it is.
+override PREFIX := $(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))
 BINDIR = $(DESTDIR)$(PREFIX)/bin
+SHAREDIR = $(DESTDIR)$(PREFIX)/share
 
 TAGS = sqlite_omit_load_extension,osusergo,netgo
 # Where the C library allows it, a static binary spares every hook the dynamic loader.
 STATIC = $(if $(filter /%,$(shell cc -print-file-name=libc.a)),-linkmode external -extldflags -static)
 LDFLAGS = -s -w $(STATIC)
 
-.PHONY: build deps install demo test test-agents soak bench lint docs clean
+.PHONY: build deps share install dist picture demo test test-agents soak bench lint docs clean
 
 build: deps
 	go build -trimpath -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/amux ./cmd/amux
@@ -14,11 +17,29 @@ build: deps
 deps:
 	@scripts/install-deps.sh
 
+# The man pages and shell completions, laid out as under PREFIX.
+share: deps
+	rm -rf bin/share
+	go run -trimpath -tags $(TAGS) ./docs/gen bin/share
+
 # The rename replaces the binary in one step, so the hooks of running agents never miss it.
-install: build
+install: build share
 	mkdir -p '$(BINDIR)'
 	install -m 755 bin/amux '$(BINDIR)/.amux.new'
 	mv -f '$(BINDIR)/.amux.new' '$(BINDIR)/amux'
+	cd bin/share && for file in $$(find . -type f); do \
+		mkdir -p '$(SHAREDIR)'/"$${file%/*}" && install -m 644 "$$file" '$(SHAREDIR)'/"$$file" || exit; \
+	done
+
+# The archive is named after what `amux version` prints, such as amux-0.1.0-linux-amd64.
+dist: build share
+	set -e; name=$$(bin/amux version | tr ' /' '--'); stage=dist/$$name; \
+	rm -rf $$stage; mkdir -p $$stage/bin $$stage/docs; \
+	cp bin/amux $$stage/bin; cp -R bin/share README.md CHANGELOG.md LICENSE $$stage; cp docs/*.md docs/*.svg $$stage/docs; \
+	tar -czf $$stage.tar.gz -C dist $$name; rm -rf $$stage; echo $$stage.tar.gz
+
+picture: build
+	scripts/picture.sh
 
 demo: build
 	bin/amux demo

@@ -113,6 +113,7 @@ func (a *app) root() *cobra.Command {
 		root.SetHelpCommandGroupID(group.title)
 		root.SetCompletionCommandGroupID(group.title)
 	}
+	briefHelp(root)
 	root.AddCommand(a.launch(), a.controller(), a.mergeQueue())
 	return root
 }

@@ -1,10 +1,13 @@
 // Command gen writes docs/commands.md from the command tree. Run it with `make docs`.
+// Given a directory, it writes the man pages and shell completions there instead.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,8 +16,14 @@ import (
 )
 
 func main() {
-	if err := os.WriteFile("docs/commands.md", []byte(reference(cmd.Root())), 0o644); err != nil {
-		log.Fatal(err)
+	files := map[string]string{"docs/commands.md": reference(cmd.Root())}
+	if len(os.Args) > 1 {
+		files = shared(os.Args[1], cmd.Root())
+	}
+	for path, content := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
@@ -27,11 +36,13 @@ func reference(root *cobra.Command) string {
 			fmt.Fprintf(&out, "\n```text\n%s```\n", flags)
 		}
 		if c.Example != "" {
-			fmt.Fprintf(&out, "\n```sh\n%s\n```\n", strings.ReplaceAll("\n"+c.Example, "\n  ", "\n")[1:])
+			fmt.Fprintf(&out, "\n```sh\n%s\n```\n", example(c))
 		}
 	}
 	return out.String()
 }
+
+func example(c *cobra.Command) string { return strings.ReplaceAll("\n"+c.Example, "\n  ", "\n")[1:] }
 
 func description(c *cobra.Command) string {
 	if c.Long != "" {
