@@ -122,12 +122,13 @@ func (r Raiser) consider(ctx context.Context, e events.Turn) error {
 // judge says whether an event calls for a person. a is its agent as it is now.
 func judge(e events.Turn, a events.Agent, settings config.Alerts) (Alert, bool) {
 	alert := Alert{Event: e.Event}
+	holds := a.State == e.State && a.Since <= e.Time // and has not been answered or restored since
 	switch {
 	case e.Kind == agents.KindMergeFailed:
 		alert.Cause, alert.Message = MergeFailed, "was not merged"
-	case e.State == agents.NeedsInput && a.State == agents.NeedsInput:
+	case e.State == agents.NeedsInput && holds:
 		alert.Cause, alert.Message = NeedsInput, "needs input"
-	case e.State == agents.Dead && a.Ending != agents.Closed && a.Ending != agents.Cut:
+	case e.State == agents.Dead && holds && a.Ending != agents.Closed && a.Ending != agents.Cut:
 		alert.Cause, alert.Message = Died, "died"
 	case e.State == agents.Idle && e.Was == agents.Busy && e.Lasted() >= time.Duration(settings.LongTurn)*time.Second:
 		alert.Cause, alert.Message = LongTurn, "finished after "+e.Lasted().Round(time.Second).String()

@@ -21,7 +21,7 @@ const (
 	tick       = 10 * time.Millisecond // the unit of CPU time in /proc
 )
 
-// idleCost is what the controller uses, with its children.
+// idleCost is what a process uses, with its children.
 type idleCost struct{ percent, megabytes float64 }
 
 func init() {
@@ -49,15 +49,20 @@ func measureIdle(b *bench) *idleCost {
 	controller := r.Controller()
 	time.Sleep(quietAfter)
 
-	pid, peak := strconv.Itoa(controller.PID()), 0
+	cost := idleCostOf(r, strconv.Itoa(controller.PID()))
+	if !controller.Alive() {
+		b.Fatal("the controller ended while it was measured")
+	}
+	return cost
+}
+
+func idleCostOf(r *rig.Rig, pid string) *idleCost {
+	peak := 0
 	before, start := cpuTime(r, pid), time.Now()
 	for ; time.Since(start) < idleWindow; time.Sleep(5 * time.Millisecond) { // often, since its children are brief
 		peak = max(peak, residentBytes(r, pid))
 	}
 	used := cpuTime(r, pid) - before
-	if !controller.Alive() {
-		b.Fatal("the controller ended while it was measured")
-	}
 	return &idleCost{100 * used.Seconds() / time.Since(start).Seconds(), float64(peak) / 1e6}
 }
 

@@ -73,12 +73,18 @@ func (a *app) config() *cobra.Command {
 		Use:   "config",
 		Short: "Show each setting and where it came from",
 		Long: "Show the settings in effect: ~/.config/amux/config.toml, overridden by the repository's .amux/config.toml. The keys:\n" + `
-    agents = ["claude:2"]   access = "edit"   base_branch = "main"
-    setup = "npm ci"   cleanup = "..."   check = "make test"   check_timeout = 600
-    [alerts]          enabled = true   desktop = true   long_turn = 60   command = "..."
-    [profiles.NAME]   agent = "claude@haiku"   access = "read-only"
-    [providers.NAME]  adapter = "claude"   env = { KEY = "value" }   command = ["program", "arg"]
-                      and lists: model_flags effort_flags prompt_flags resume_flags read_only_flags full_flags`,
+  agents = ["claude:2"]   access = "edit"   base_branch = "main"
+  setup = "npm ci"   cleanup = "..."
+  check = "make test"   check_timeout = 600
+  [alerts]
+    enabled = true   desktop = true   long_turn = 60   command = "..."
+  [profiles.NAME]
+    agent = "claude@haiku"   access = "read-only"
+  [providers.NAME]
+    adapter = "claude"   command = ["program", "arg"]
+    env = { KEY = "value" }   model_flags = ["--model", "{model}"]
+    and so effort_flags, prompt_flags, resume_flags, read_only_flags
+    and full_flags`,
 	}, func(ctx context.Context, dir string) error {
 		settings, err := ops.Config.Call(ctx, &a.Client, dir)
 		if err != nil {

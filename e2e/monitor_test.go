@@ -38,8 +38,6 @@ func TestMonitorFollowsStatesAndKeysAndTypesNothing(t *testing.T) {
 	report(r, team[1], "notify", "May I?")
 	report(r, team[3], "notify", "And I?")
 	term.Shows("2 needs-input", "2 idle")
-	r.Amux("note", "--pane", team[0].Pane, "Totals are in cents")
-	term.Shows("Totals are in cents")
 	for _, step := range []struct {
 		key string
 		to  int
@@ -78,6 +76,8 @@ func TestMonitorShowsWorkAndTheLiveScreen(t *testing.T) {
 	r.Write(filepath.Join(a.Worktree, "draft"), "x")
 	term := r.Terminal(200, 60, "amux monitor -i 50")
 	term.Shows("±1")
+	r.Amux("note", "--pane", a.Pane, "Totals are in cents")
+	term.Shows("Totals are in cents")
 	r.Amux("send", a.Name, `SH: git add . && git commit -qm work && touch a b && printf '\033[31m%s\033[0m\n' 買い物-$((6*7))`)
 	term.Shows("↑1 ±2", "買い物-42")
 	r.Says(term.Tmux("capture-pane", "-p", "-e"), "\x1b[31m買い物-42")
@@ -189,14 +189,17 @@ func TestMonitorCallsDoNotGrowWithAgents(t *testing.T) {
 	t.Parallel()
 	calls := func(count int) (frame string) {
 		r := rig.New(t)
-		r.Team(fmt.Sprint("bot:", count))
+		team := r.Team(fmt.Sprint("bot:", count))
 		r.Controller()
 		log, counted := filepath.Join(r.Root, "calls"), r
 		for _, name := range []string{"tmux", "git"} {
 			path, _ := exec.LookPath(name)
 			counted = r.WithPrograms(name, fmt.Sprintf(`echo %s >>%s; exec %s "$@"`, name, log, path))
 		}
-		r.Says(counted.Amux("monitor"), fmt.Sprint(count, " idle"))
+		screen := counted.Amux("monitor")
+		for _, a := range team {
+			r.Says(screen, a.Name+" ", fmt.Sprint(count, " idle"), "└ task0")
+		}
 		frame = r.Read(log)
 
 		term := counted.Terminal(80, 24, "amux monitor -i 10")

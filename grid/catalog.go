@@ -38,6 +38,9 @@ func expand(s Spec, c config.Config) (Spec, error) {
 	if err != nil {
 		return s, fmt.Errorf("profiles.%s.agent: %w", s.Command, err)
 	}
+	if base.Raw() && s.Model+s.Effort != "" {
+		return s, fmt.Errorf("the profile %s is a shell command, which takes no model or effort; leave them out", s.Command)
+	}
 	base.Model, base.Effort, base.Count = cmp.Or(s.Model, base.Model), cmp.Or(s.Effort, base.Effort), cmp.Or(s.Count, base.Count)
 	base.Access = agents.Access(profile.Access)
 	return base, nil

@@ -64,6 +64,9 @@ type OverviewResult struct {
 
 // Overview describes the whole socket, with as many recent entries as the request says. It runs neither git nor, unless an agent has died, tmux.
 var Overview = Op[int, OverviewResult]{"monitor", func(ctx context.Context, s *Session, n int) (res OverviewResult, err error) {
+	if s.DB.Replaced() {
+		return res, errors.New("the store was removed or replaced; start the monitor again")
+	}
 	if res.Agents, err = List.run(ctx, s, Where{}); err != nil {
 		return res, err
 	}

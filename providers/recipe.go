@@ -72,7 +72,19 @@ func RecipeFor(c config.Config, name string) (Recipe, bool) {
 	if r.Command == nil {
 		r.Command = []string{cmp.Or(data.Adapter, name)}
 	}
+	r.Command = slices.Clone(r.Command)
+	for i, word := range r.Command {
+		r.Command[i] = atHome(word)
+	}
 	return r, listed || own != nil || r.Adapted != nil
+}
+
+// atHome reads a leading ~/ as a shell would.
+func atHome(word string) string {
+	if rest, ok := strings.CutPrefix(word, "~/"); ok {
+		return os.Getenv("HOME") + "/" + rest
+	}
+	return word
 }
 
 // Grant is the access that the CLI will really have when asked for a level, with this model and effort.
@@ -106,7 +118,7 @@ func (r Recipe) TakesPrompt() bool {
 // Arguments prepares one launch and returns what follows the command. Flags from the config replace the adapter's own.
 func (r Recipe) Arguments(ctx context.Context, l Launch) ([]string, error) {
 	for name, value := range r.Env {
-		if err := os.Setenv(name, value); err != nil {
+		if err := os.Setenv(name, atHome(value)); err != nil {
 			return nil, fmt.Errorf("providers.%s.env: %q: %w", r.Name, name, err)
 		}
 	}

@@ -49,10 +49,9 @@ cue "$3" "Write the checkout" 1
 cue "$4" "Run the tests" 9
 cue "$1" "Write the cart" 1
 cue "$2" "Migrate the prices" 1
-amux send --no-wait --pane "$1" "$3" "cart.js has total(); call it from pay()" >/dev/null
 sleep 10
 
-camera new-session -d -x 124 -y 30 "TERM=xterm-256color '$amux' monitor -T 72"
+camera new-session -d -x 124 -y 29 "TERM=xterm-256color '$amux' monitor -T 74"
 sleep 2
 camera capture-pane -p -e -N >screen
 if grep -q "$scratch\|$top" screen; then

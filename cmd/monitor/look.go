@@ -12,8 +12,8 @@ import (
 	"amux/providers"
 )
 
-// The colours are mid-tones that read on light and dark terminals, and no meaning rests on colour alone.
-const orange, blue, green, red, grey, violet = 166, 32, 28, 160, 244, 98
+// The colours read on light and dark terminals: green and red are the theme's own, the rest mid-tones. No meaning rests on colour alone.
+const orange, blue, green, red, grey, violet = 166, 32, 2, 1, 244, 98
 
 func tint(colour lipgloss.ANSIColor) lipgloss.Style { return lipgloss.NewStyle().Foreground(colour) }
 

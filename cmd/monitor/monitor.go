@@ -134,13 +134,15 @@ func Frame(ctx context.Context, client *ops.Client, opts Options, out io.Writer)
 	m := &model{opts: opts, still: true, width: max(opts.Width, width)}
 	m.Update(msg)
 	m.Update(screen(ctx, client, m.selected))
-	m.height = len(m.lines) + spare
-	for line := range strings.SplitSeq(ansi.Strip(m.draw()), "\n") {
-		if _, err := io.WriteString(out, strings.TrimRight(line, " ")+"\n"); err != nil {
-			return err
+	m.Update(tea.WindowSizeMsg{Width: m.width, Height: len(m.lines) + spare})
+	var frame strings.Builder
+	for line := range strings.Lines(ansi.Strip(m.draw())) {
+		if line = strings.TrimRight(line, " \n"); strings.Trim(line, " │") != "" {
+			frame.WriteString(line + "\n")
 		}
 	}
-	return nil
+	_, err := io.WriteString(out, frame.String())
+	return err
 }
 
 // visit lends the terminal to tmux.

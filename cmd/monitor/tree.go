@@ -22,7 +22,7 @@ const fixedWidth = 2 + 10 + 4
 // fitColumns sizes the parts to the agents, and narrows the least needed until they fit.
 func fitColumns(rows []*ops.Row, width int) (c columns) {
 	for _, row := range rows {
-		c.name, c.spec = max(c.name, len(row.Name)+1), max(c.spec, min(ansi.StringWidth(row.Spec()), 24)+1)
+		c.name, c.spec = max(c.name, len(row.Name)+1), max(c.spec, min(ansi.StringWidth(spec(row)), 24)+1)
 		if w := ansi.StringWidth(work(row)); w > 0 {
 			c.work = max(c.work, w+1)
 		}
@@ -42,6 +42,9 @@ func fitColumns(rows []*ops.Row, width int) (c columns) {
 	}
 	return c
 }
+
+// spec is safe to show, though a raw command can hold anything.
+func spec(row *ops.Row) string { return text.Line(row.Spec(), 200) }
 
 // work sums up a branch and its queue. The help explains the marks.
 func work(row *ops.Row) string {
@@ -89,12 +92,12 @@ func (m *model) drawTree(width, height int) []string {
 
 func (m *model) drawAgent(row *ops.Row, c columns) string {
 	l := lookOf(row.State)
-	cursor, name, detail, tokens := "  ", row.Name, dim(text.Show(row.Detail)), ""
+	cursor, name, detail, tokens := "  ", row.Name, tint(grey), ""
 	if row.Name == m.selected {
 		cursor, name = tint(violet).Bold(true).Render(" ▶"), lipgloss.NewStyle().Bold(true).Underline(true).Render(name)
 	}
 	if row.State == agents.NeedsInput {
-		detail = tint(orange).Bold(true).Render(text.Show(row.Detail))
+		detail = l.style.Reverse(false)
 	}
 	if row.Tokens.Total() > 0 {
 		tokens = fmt.Sprintf("%4s", amount(row.Tokens.Total()))
@@ -105,6 +108,6 @@ func (m *model) drawAgent(row *ops.Row, c columns) string {
 		}
 		return fit(s, width-1) + " "
 	}
-	return cursor + " " + cell(name, c.name) + l.style.Render(fit(" "+l.mark+" "+l.word, 8)) + " " + dim(fmt.Sprintf("%3s ", age(m.data.now.Sub(row.Since.Local())))) +
-		cell(row.Spec(), c.spec) + cell(work(row), c.work) + cell(dim(tokens), c.tokens) + cell(detail, c.detail)
+	return cursor + " " + cell(name, c.name) + l.style.Render(fit(" "+l.mark+" "+l.word, 9)) + dim(fmt.Sprintf("%3s ", age(m.data.now.Sub(row.Since.Local())))) +
+		cell(spec(row), c.spec) + cell(work(row), c.work) + cell(dim(tokens), c.tokens) + cell(detail.Render(text.Line(row.Detail, 300)), c.detail)
 }

@@ -32,7 +32,8 @@ func (m *model) layout() layout {
 		l.tree, l.side = l.width, 0
 	}
 	if m.height >= shortestWithRecent {
-		l.recent = min(m.height/5, recentEntries) + 1
+		// History gives way to agents that would not fit.
+		l.recent = 1 + min(m.height/5, recentEntries, max(2, m.height-headerHeight-footerHeight-len(m.lines)-1))
 	}
 	l.body = max(1, m.height-headerHeight-footerHeight-l.recent)
 	return l
@@ -90,11 +91,14 @@ func (m *model) drawHeader(width int) string {
 		counts[row.State]++
 		tokens = tokens.Plus(row.Tokens)
 	}
-	left := " " + bold("amux") + "  " + text.Count(len(m.data.Agents), "agent") + " "
+	left := ""
 	for _, state := range []agents.State{agents.NeedsInput, agents.Busy, agents.Idle, agents.Starting, agents.Dead} {
 		if l := lookOf(state); counts[state] > 0 {
 			left += l.style.Render(fmt.Sprintf(" %s %d %s ", l.mark, counts[state], state))
 		}
+	}
+	if title := " " + bold("amux") + "  " + text.Count(len(m.data.Agents), "agent") + " "; ansi.StringWidth(title+left) <= width {
+		left = title + left
 	}
 	return spread(left, dim(spent(tokens))+" ", width)
 }
@@ -105,12 +109,12 @@ func (m *model) drawSide(width, height int) []string {
 	if width <= 0 || row.Name == "" {
 		return nil
 	}
-	out := []string{spread(bold(row.Name)+" "+row.Spec(), dim(strings.TrimSpace("@"+row.Label+" "+row.Pane))+" ", width)}
+	out := []string{spread(bold(row.Name)+" "+spec(&row), dim(strings.TrimSpace("@"+row.Label+" "+row.Pane))+" ", width)}
 	say := func(style lipgloss.Style, s string) {
-		wrapped := strings.Split(ansi.Wrap(text.Show(s), width, ""), "\n")
+		wrapped := strings.Split(ansi.Wrap(text.Line(s, 300), width, ""), "\n")
 		for _, line := range wrapped[:min(len(wrapped), 2)] {
 			if line != "" && len(out) < height/2 {
-				out = append(out, style.Render(line))
+				out = append(out, fit(style.Render(line), width))
 			}
 		}
 	}
@@ -119,13 +123,14 @@ func (m *model) drawSide(width, height int) []string {
 		say(tint(grey), "amux restore brings it back")
 	}
 	var facts []string
+	roomy := height >= 20 // or else the screen needs the lines, and the tree has these figures
 	for _, fact := range []struct {
 		holds bool
 		words string
 	}{
-		{row.Ahead > 0, text.Count(row.Ahead, "commit") + " ahead"}, {row.Dirty > 0, fmt.Sprint(row.Dirty, " uncommitted")},
-		{row.Queued > 0, text.Count(row.Queued, "message") + " queued"}, {row.Merge != "", "merge: " + string(row.Merge)},
-		{row.Tokens.Total() > 0, spent(row.Tokens)},
+		{roomy && row.Ahead > 0, text.Count(row.Ahead, "commit") + " ahead"}, {roomy && row.Dirty > 0, fmt.Sprint(row.Dirty, " uncommitted")},
+		{roomy && row.Queued > 0, text.Count(row.Queued, "message") + " queued"}, {row.Merge != "", "merge: " + string(row.Merge)},
+		{roomy && row.Tokens.Total() > 0, spent(row.Tokens)},
 	} {
 		if fact.holds {
 			facts = append(facts, fact.words)
@@ -133,7 +138,7 @@ func (m *model) drawSide(width, height int) []string {
 	}
 	say(tint(grey), strings.Join(facts, ", "))
 	for _, clash := range row.Conflicts {
-		say(tint(red), text.Line(clash.String(), 300))
+		say(tint(red), clash.String())
 	}
 	out = append(out, rule("", width))
 	if m.screen.name == row.Name {
@@ -203,7 +208,7 @@ func helpLines() (out []string) {
 		{"/", "filter by name, task, provider, state or detail"},
 		{"q", "quit"},
 		{},
-		{"Ctrl-b d", "from a pane, back to this monitor"},
+		{"Ctrl-b d", "after enter from outside amux, back to this monitor"},
 		{"Ctrl-b a", "from any pane, the monitor in a popup"},
 		{"Ctrl-b N", "from any pane, the next agent that needs input"},
 		{},

@@ -9,7 +9,8 @@ run() {
 }
 commit() {
 	echo "$2" >>"$1"
-	run "git add $1 && git commit -qm '$3'"
+	git add "$1"
+	run "git commit -qm '$3'"
 }
 # stay reports a state and keeps it.
 stay() {
@@ -27,12 +28,13 @@ while amux event emit stop --detail "${result:-}" </dev/null && IFS= read -r pro
 		commit cart.js 'export const total = (items) => sum(items);' 'Add the cart total'
 		commit cart.js 'export const count = (items) => items.length;' 'Count the items'
 		run "amux note --kind decision 'Totals are in cents, rounded once at checkout'"
+		run "amux send --no-wait @r1c0 'cart.js has total(); call it from pay()'"
 		result="The cart is done"
 		;;
 	*prices)
 		commit prices.js 'export const cents = (n) => Math.round(n * 100);' 'Convert to cents'
 		printf 'CREATE TABLE items (\n  name  TEXT NOT NULL,\n  cents INTEGER NOT NULL\n);\n' >schema.sql
-		run "git --no-pager diff --color schema.sql | tail -n 6"
+		run "git diff --color | tail -n 6"
 		say "\n\033[1;33mRun the migration?\033[0m  \033[1m1.\033[0m Yes  \033[1m2.\033[0m No"
 		stay notify "Run the migration?"
 		;;

@@ -100,10 +100,15 @@ func (t theme) drawRun(out *strings.Builder, run string, style uv.Style, x, y, w
 }
 
 func (t theme) colour(c color.Color, standard string) string {
-	if basic, ok := c.(ansi.BasicColor); ok {
-		return t.basic[basic%8]
-	} else if c == nil {
+	switch c := c.(type) {
+	case nil:
 		return standard
+	case ansi.BasicColor:
+		return t.basic[c%8]
+	case ansi.IndexedColor:
+		if c < 16 {
+			return t.basic[c%8]
+		}
 	}
 	r, g, b, _ := c.RGBA()
 	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)

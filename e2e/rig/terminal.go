@@ -81,5 +81,7 @@ func (r *Rig) WithPrograms(pairs ...string) *Rig {
 	for pair := range slices.Chunk(pairs, 2) {
 		r.Write(filepath.Join(dir, pair[0]), "#!/bin/sh\n"+pair[1]+"\n")
 	}
-	return r.With("PATH=" + dir + ":" + proc.Getenv(r.Env, "PATH"))
+	newestFirst := slices.Clone(r.Env)
+	slices.Reverse(newestFirst)
+	return r.With("PATH=" + dir + ":" + proc.Getenv(newestFirst, "PATH"))
 }

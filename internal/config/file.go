@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -57,7 +59,7 @@ func parse(path string, content []byte) (*file, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %s; `amux config --help` shows the form of each key", path, line, explain(bad))
+		return nil, fmt.Errorf("%s:%d: %s; `amux config --help` shows the form of each key", path, line, explain(bad, source))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -75,11 +77,19 @@ func parse(path string, content []byte) (*file, error) {
 	return f, nil
 }
 
-// explain leaves out the Go types that the decoder names.
-func explain(bad *toml.DecodeError) string {
+// explain puts the decoder's complaint in a user's terms: it names Go types, and bytes for characters.
+func explain(bad *toml.DecodeError, source []byte) string {
+	line, column := bad.Position()
+	if lines := bytes.Split(source, []byte("\n")); line >= 1 && line <= len(lines) && column >= 1 && column <= len(lines[line-1]) {
+		if r, _ := utf8.DecodeRune(lines[line-1][column-1:]); r >= utf8.RuneSelf && r != utf8.RuneError {
+			return fmt.Sprintf("%#U cannot stand here; use plain spaces and straight quotes", r)
+		}
+	}
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
-	if given, _, mismatch := strings.Cut(message, " into "); mismatch && strings.HasPrefix(given, "cannot decode TOML ") {
-		return "a value of type " + strings.TrimPrefix(given, "cannot decode TOML ") + " does not fit here"
+	if given, wanted, mismatch := strings.Cut(message, " into "); mismatch && strings.HasPrefix(given, "cannot decode TOML ") {
+		kinds := map[string]string{"int": "a whole number", "bool": "true or false", "string": "text in quotes", "[]string": `a list, as in ["a", "b"]`}
+		return fmt.Sprintf("a value of type %s does not fit here, where it takes %s",
+			strings.TrimPrefix(given, "cannot decode TOML "), cmp.Or(kinds[wanted[strings.LastIndexByte(wanted, ' ')+1:]], "a table"))
 	}
 	return message
 }

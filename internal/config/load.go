@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -126,6 +127,10 @@ func vet(k key, v reflect.Value, words Vocabulary) (harmless bool, err error) {
 		return false, fmt.Errorf("%q is not a built-in provider; `amux doctor` lists them", v.String())
 	case name == "command" && v.Kind() == reflect.Slice && v.Len() == 0:
 		return false, errors.New(`give the program and its arguments, as in ["aider", "--no-git"]`)
+	case slices.Contains([]string{"model_flags", "effort_flags", "prompt_flags"}, name) && v.Len() > 0:
+		if slot := "{" + strings.TrimSuffix(name, "_flags") + "}"; !bytes.Contains(show(v), []byte(slot)) {
+			return false, fmt.Errorf(`no argument holds %s; write it where the value goes, as in ["--flag", "%[1]s"]`, slot)
+		}
 	case v.Kind() == reflect.Int && (v.Int() < 1 || v.Int() > 1e7):
 		return false, errors.New("give a number of seconds, from 1 to 10,000,000")
 	}

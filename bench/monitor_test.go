@@ -1,0 +1,106 @@
+//go:build bench
+
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/creack/pty"
+
+	"amux/agents"
+	"amux/e2e/rig"
+	"amux/ops"
+	"amux/providers"
+)
+
+func init() {
+	var cost *idleCost
+	measured := func(b *bench) idleCost {
+		if cost == nil {
+			cost = measureMonitor(b)
+		}
+		return *cost
+	}
+	add("monitor CPU, 16 idle agents", 1, func(b *bench) figure { return figure{measured(b).percent, 0.5, "%", "limit, of a core"} })
+	add("monitor RSS, 16 idle agents", 1, func(b *bench) figure { return figure{measured(b).megabytes, 30, "MB", "limit"} })
+	add("monitor, state change to screen", 1, changeToScreen)
+	for _, count := range []int{16, 256} {
+		add(fmt.Sprintf("monitor, one frame of %d agents", count), 0, func(b *bench) figure {
+			r := rig.New(b.T)
+			for i := range count / 16 {
+				r.Amux("spw", fmt.Sprint("shop", i), "-a", rig.Sleeper+":16")
+			}
+			hub := connect(r)
+			defer hub.DB.Close() //nolint:errcheck // only read
+			awaitIdle(r, hub, r.Listed()...)
+			return compare(command(r, "amux", "monitor"), "T", command(r, "tmux", "-L", ops.DefaultSocket, "display", "-p", "x"))
+		})
+	}
+	addTeam("monitor, one frame, large", large, 0, byPerson("monitor"))
+	addTeam("peek", small, 0, func(t team) sampler { return command(t.Rig, "amux", "peek", t.bot.Name) })
+	addTeam("config", small, 0, byPerson("config"))
+	addTeam("doctor, without the CLIs' own start-up", small, 0, func(t team) sampler {
+		r := t.Rig
+		for _, p := range providers.All() {
+			r = t.WithPrograms(p.Name, "echo "+p.Tested)
+		}
+		return command(r, "amux", "doctor")
+	})
+}
+
+// startMonitor runs the monitor on a terminal of 200 by 60, and waits for its first frame.
+func startMonitor(r *rig.Rig) (terminal *os.File, pid string) {
+	cmd := r.Command("amux", "monitor")
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 200, Rows: 60})
+	must(r, err)
+	r.T.Cleanup(func() { _, _, _ = cmd.Process.Kill(), terminal.Close(), cmd.Wait() })
+	awaitOutput(r, terminal, "quit")
+	return terminal, strconv.Itoa(cmd.Process.Pid)
+}
+
+func awaitOutput(r *rig.Rig, terminal io.Reader, word string) {
+	for seen, buf := []byte{}, make([]byte, 1<<16); !bytes.Contains(seen, []byte(word)); {
+		n, err := terminal.Read(buf)
+		must(r, err)
+		seen = append(seen, buf[:n]...)
+	}
+}
+
+func measureMonitor(b *bench) *idleCost {
+	if runtime.GOOS != "linux" {
+		b.skip("(needs Linux's /proc)")
+	}
+	r := rig.New(b.T)
+	r.Team("bot:16")
+	terminal, pid := startMonitor(r)
+	go func() { _, _ = io.Copy(io.Discard, terminal) }()
+	time.Sleep(2 * time.Second) // its start is not idling
+	return idleCostOf(r, pid)
+}
+
+// changeToScreen times from the start of a hook to its detail on the monitor's terminal.
+func changeToScreen(b *bench) figure {
+	r := rig.New(b.T)
+	a := r.Team("bot:16")[7]
+	terminal, _ := startMonitor(r)
+	var samples []time.Duration
+	for i := range 25 {
+		time.Sleep(100 * time.Millisecond)
+		// Every letter differs from the last time, since only what changes is drawn.
+		word := string(bytes.Repeat([]byte{byte('A' + i)}, 3))
+		kind := []agents.Kind{agents.KindBusy, agents.KindNotify}[i%2]
+		hook := r.Command("amux", "event", "emit", string(kind), "--pane", a.Pane, "--detail", word)
+		samples = append(samples, timed(func() {
+			must(r, hook.Start())
+			awaitOutput(r, terminal, word)
+		}))
+		must(r, hook.Wait())
+	}
+	return figure{median(samples), 100, "ms", "limit"}
+}
