@@ -44,7 +44,7 @@ func TestEachCauseAlertsOnce(t *testing.T) {
 	t.Parallel()
 	r := alertLog{rig.New(t)}
 	r.configure("")
-	team := r.Team("bot:3")
+	team := r.Team("bot:4")
 	report(r.Rig, team[0], "notify", "May I?")
 	report(r.Rig, team[0], "notify", "May I, again?")
 	r.next(team[0], alerts.NeedsInput)
@@ -53,13 +53,18 @@ func TestEachCauseAlertsOnce(t *testing.T) {
 	r.Crash(r.Controller())
 	r.Amux("send", team[1].Name, "quick")
 	r.Reach(team[1].Name, agents.Idle)
-	r.Crash(r.PaneProcess(team[2].Pane))
-	r.next(team[2], alerts.Died)
+	r.Crash(r.PaneProcess(team[3].Pane))
+	r.next(team[3], alerts.Died)
 
 	r.configure("long_turn = 1")
 	r.Amux("send", team[1].Name, "SH: sleep 1.2")
 	r.next(team[1], alerts.LongTurn)
 	r.configure("")
+
+	r.Commit(team[1].Worktree, "TODO.md", "mine\n")
+	r.Commit(team[2].Worktree, "TODO.md", "no, mine\n")
+	r.Try("integrate", "shop", "task0")
+	r.next(team[2], alerts.MergeFailed)
 
 	// Nor do agents that were brought back, or ended on purpose.
 	r.CrashServer()

@@ -127,7 +127,7 @@ func TestHelpFitsAScreen(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	help := r.Amux("--help")
-	r.Says(help, "Run agents:", "monitor", "completion", "Examples:")
+	r.Says(help, "Run agents:", "monitor", "completion", "amux spw shop")
 	if lines := strings.Split(help, "\n"); len(lines) > 24 || slices.ContainsFunc(lines, func(l string) bool { return len([]rune(l)) > 80 }) {
 		t.Errorf("the help is larger than 80 by 24:\n%s", help)
 	}
