@@ -66,7 +66,9 @@ func codexArgs(ctx context.Context, l Launch) ([]string, error) {
 	c.hooks(shellescape.Quote(l.Amux) + " event emit")
 	c.set("tui.terminal_title", []string{"activity", "run-state", "session-id"})
 	c.set("check_for_update_on_startup", false)
-	c.set("shell_environment_policy.set.PATH", os.Getenv("PATH")) // its login shell would reset it
+	// A login shell would reset PATH. Codex's own remedy, a snapshot, is deleted by the next Codex to start.
+	c.set("allow_login_shell", false)
+	c.set("shell_environment_policy.set.PATH", os.Getenv("PATH"))
 
 	if l.Agent.Access == agents.Full {
 		c.args = append(c.args, "--dangerously-bypass-approvals-and-sandbox")
