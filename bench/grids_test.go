@@ -20,6 +20,7 @@ type project struct {
 	*rig.Rig
 	agent, arrivals string
 	made            int // names are not used twice
+	samples         int // the fewest that a row takes
 }
 
 func newProject(b *bench, files int) *project {
@@ -31,7 +32,10 @@ func newProject(b *bench, files int) *project {
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "-m", "Fill the project")
 	r.Git("gc", "--quiet")
-	p := &project{Rig: r, agent: filepath.Join(r.Root, "agent"), arrivals: filepath.Join(r.Root, "arrivals")}
+	p := &project{Rig: r, agent: filepath.Join(r.Root, "agent"), arrivals: filepath.Join(r.Root, "arrivals"), samples: 5}
+	if files > 10_000 {
+		p.samples = 2 // each takes many seconds
+	}
 	r.Write(p.agent, "#!/bin/sh\n[ -e zz-last ] && echo >>"+p.arrivals+"\nexec cat\n")
 	return p
 }
@@ -96,7 +100,7 @@ func (p *project) splitLoop(n int, next func() string) time.Duration {
 func spawn(agents, files int) func(*bench) figure {
 	return func(b *bench) figure {
 		p := newProject(b, files)
-		return compare(func() time.Duration {
+		return compareAtLeast(min(p.samples, fewestSamples), func() time.Duration {
 			team, took := p.spawn(agents)
 			p.Amux("kw", team[0].Workspace, "--clean")
 			return took
@@ -111,7 +115,7 @@ func spawn(agents, files int) func(*bench) figure {
 func clean(files int) func(*bench) figure {
 	return func(b *bench) figure {
 		p := newProject(b, files)
-		return compareAtLeast(5, func() time.Duration {
+		return compareAtLeast(p.samples, func() time.Duration {
 			team, _ := p.spawn(4)
 			return command(p.Rig, "amux", "kw", team[0].Workspace, "--clean")()
 		}, "worktree remove", func() time.Duration {
@@ -126,7 +130,7 @@ func integrate(files int) func(*bench) figure {
 		p := newProject(b, files)
 		team, _ := p.spawn(4)
 		dirs, onto := p.addWorktrees(4), p.In(p.addWorktree())
-		return compareAtLeast(5, func() time.Duration {
+		return compareAtLeast(p.samples, func() time.Duration {
 			for _, a := range team {
 				p.Commit(a.Worktree, p.newName(), "work\n")
 			}
@@ -142,6 +146,28 @@ func integrate(files int) func(*bench) figure {
 			})
 		})
 	}
+}
+
+// checked lands eight good branches, through a check that takes 2 s.
+func checked(b *bench) figure {
+	p := newProject(b, 10)
+	team, _ := p.spawn(8)
+	commit := func() {
+		for _, a := range team {
+			p.Commit(a.Worktree, p.newName(), "work\n")
+		}
+	}
+	args := []string{"integrate", team[0].Workspace, team[0].Task, "--check", "sleep 2"}
+	return compareAtLeast(1, func() time.Duration {
+		commit()
+		return command(p.Rig, "amux", args...)()
+	}, "one at a time", func() (took time.Duration) {
+		commit()
+		for _, a := range team {
+			took += command(p.Rig, "amux", append(args, "--agent", a.Name)...)()
+		}
+		return took
+	})
 }
 
 func restore(agents int) func(*bench) figure {
@@ -166,8 +192,12 @@ func init() {
 	add("spw, 16 agents, 1,500 files", 0.75, spawn(16, 1500))
 	add("kw --clean, 4 agents, 10 files", 0, clean(10))
 	add("kw --clean, 4 agents, 1,500 files", 1.5, clean(1500))
-	add("integrate, 4 branches, 10 files", 0, integrate(10))
-	add("integrate, 4 branches, 1,500 files", 0, integrate(1500))
+	add("integrate, 4 branches, 10 files", 2, integrate(10))
+	add("integrate, 4 branches, 1,500 files", 2, integrate(1500))
+	add("integrate, 8 branches, a 2 s check", 0.2, checked)
+	add("spw, 2 agents, 50,000 files", 0, spawn(2, 50_000))
+	add("integrate, 4 branches, 50,000 files", 0, integrate(50_000))
+	add("kw --clean, 4 agents, 50,000 files", 0, clean(50_000))
 	add("restore, 2 agents", 0, restore(2))
 	add("restore, 16 agents", 0, restore(16))
 }

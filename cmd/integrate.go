@@ -88,9 +88,9 @@ func (a *app) merging(ctx context.Context, op ops.Op[ops.IntegrateRequest, ops.I
 	case req.DryRun:
 		return exit{code: 1}
 	case m.Blamed() && m.Agent == m.Branch:
-		return fmt.Errorf("run `git merge %s` in %s, fix it and commit", m.Branch, res.Worktree)
+		return fmt.Errorf("%s: run `git merge %s` in %s, fix it and commit", m.Status, m.Branch, res.Worktree)
 	case m.Blamed():
-		return fmt.Errorf("`amux sync %s` brings the integration branch into that worktree; fix it there, commit, and integrate again", m.Agent)
+		return fmt.Errorf("%s: `amux sync %s` brings the integration branch into that worktree; fix it there, commit, and integrate again", m.Status, m.Agent)
 	case m.Status == merge.BaseFails:
 		return errors.New("no agent is to blame; integrate a commit that makes the check pass, or fix the check")
 	default:

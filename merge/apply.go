@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"amux/internal/store"
@@ -23,13 +24,11 @@ func Bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // Ready makes sure that a worktree can take a merge into its branch, and returns its commit.
 func Ready(ctx context.Context, dir worktree.Dir, branch string) (string, error) {
-	merging := make(chan bool, 1)
-	go func() { merging <- dir.Merging(ctx) }()
-	status, err := dir.Status(ctx)
+	status, err := dir.Tracked(ctx)
 	switch {
 	case err != nil:
 		return "", err
-	case <-merging:
+	case dir.Merging():
 		return "", fmt.Errorf("someone has begun a merge in %s; commit or abort it, then try again", dir)
 	case len(status.Edited) > 0:
 		return "", fmt.Errorf("the worktree %s has uncommitted changes to %s, which were kept; commit or discard them, then try again", dir, text.List(status.Edited))
@@ -82,18 +81,21 @@ func (r *round) aim(target string, merges ...*Merge) error {
 
 // merge merges a request into a worktree that is at m.Onto, and returns its commit afterwards.
 func (r *round) merge(ctx context.Context, dir worktree.Dir, m *Merge) (string, error) {
-	measured := make(chan struct{})
-	go func() { m.measure(context.WithoutCancel(ctx), dir); close(measured) }()
-	defer func() { <-measured }()
-	ctx, cancel := Bounded(ctx)
+	var count sync.WaitGroup
+	count.Go(func() { m.Commits, _ = dir.Ahead(context.WithoutCancel(ctx), m.Onto, m.Tip) })
+	defer count.Wait()
+	limited, cancel := Bounded(ctx)
 	defer cancel()
-	return dir.Merge(ctx, m.Tip, fmt.Sprintf("Merge branch '%s' into %s", m.Branch, r.task.Branch), r.savedAs())
+	commit, size, err := dir.Merge(limited, m.Tip, fmt.Sprintf("Merge branch '%s' into %s", m.Branch, r.task.Branch), r.savedAs())
+	m.Added, m.Removed = size.Added, size.Removed
+	return commit, err
 }
 
 // measure sizes the request against m.Onto. Where git cannot, the merge fails too and says why.
 func (m *Merge) measure(ctx context.Context, dir worktree.Dir) {
 	m.Commits, _ = dir.Ahead(ctx, m.Onto, m.Tip)
-	m.Added, m.Removed, _ = dir.Lines(ctx, m.Onto, m.Tip)
+	size, _ := dir.Lines(ctx, m.Onto, m.Tip)
+	m.Added, m.Removed = size.Added, size.Removed
 }
 
 // reject concludes a request whose merge made no commit. With no error, it had nothing to add.

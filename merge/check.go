@@ -22,7 +22,7 @@ import (
 // Workshop is what running a check takes.
 type Workshop struct {
 	Env   []string
-	Setup string // runs once, in the new worktree that checks use
+	Setup string // runs in the worktree that checks use
 	Limit time.Duration
 }
 
@@ -48,6 +48,7 @@ func (r *round) checked(ctx context.Context, head string) (err error) {
 	if c.Workshop, err = r.Workshop(r.task); err != nil {
 		return err
 	}
+	c.scratch.Prepare = c.setUp
 	chain, built, err := c.build(ctx, head)
 	if err != nil || len(built) == 0 {
 		return err
@@ -59,11 +60,6 @@ func (r *round) checked(ctx context.Context, head string) (err error) {
 	}
 	if failed.failure == "" {
 		return c.land(ctx, head, chain[bad], failed.log, built)
-	}
-	if base, err := c.runBase(ctx, head); err != nil {
-		return err
-	} else if base.failure != "" {
-		return c.fail(BaseFails, "the integration branch already fails its check, with none of these commits", base, built...)
 	}
 	var passed verdict
 	for bad-good > 1 {
@@ -78,6 +74,14 @@ func (r *round) checked(ctx context.Context, head string) (err error) {
 			bad, failed = middle, v
 		}
 	}
+	if good == 0 {
+		// That it passed before proves nothing, since the machine may have changed.
+		if base, err := c.run(ctx, head); err != nil {
+			return err
+		} else if base.failure != "" {
+			return c.fail(BaseFails, "the integration branch already fails its check, with none of these commits", base, built...)
+		}
+	}
 	if err := c.land(ctx, head, chain[good], passed.log, built[:good]); err != nil || good > 0 && built[0].Status != Merged {
 		return err
 	}
@@ -89,12 +93,15 @@ func (c checker) build(ctx context.Context, head string) (chain []string, built 
 	if err := c.endStrays(); err != nil {
 		return nil, nil, err
 	}
-	if err := c.scratch.Open(ctx, worktree.Dir(c.task.Dir), head, func() error { return c.setUp(ctx) }); err != nil {
+	if err := c.scratch.Open(ctx, Checkout(c.task), head); err != nil {
 		return nil, nil, err
 	}
 	chain = []string{head}
 	for _, m := range c.batch {
 		m.Onto = chain[len(built)]
+		if err := c.scratch.MakeWay(ctx, m.Tip); err != nil {
+			return nil, nil, err
+		}
 		commit, mergeErr := c.merge(ctx, c.scratch.Dir, m)
 		switch {
 		case ctx.Err() != nil:
@@ -118,16 +125,6 @@ func (c checker) setUp(ctx context.Context) error {
 		err = fmt.Errorf("setup failed in the worktree for checks (%s); its output is in %s", v.failure, v.log)
 	}
 	return err
-}
-
-// runBase checks the integration branch alone, unless it got there by passing this check.
-func (c checker) runBase(ctx context.Context, head string) (verdict, error) {
-	var known bool
-	err := c.DB.Get(&known, `SELECT count(*) > 0 FROM merges WHERE task_id = ? AND status = ? AND target = ? AND check_command = ?`, c.TaskID, Merged, head, c.command)
-	if err != nil || known {
-		return verdict{}, err
-	}
-	return c.run(ctx, head)
 }
 
 func (c checker) run(ctx context.Context, commit string) (verdict, error) {

@@ -138,8 +138,8 @@ func Backlogged(q store.Querier, socket string, before store.Time) ([]string, er
 		WHERE `+isOpen+` AND ts < ? AND t.socket = ?`, before, socket)
 }
 
-// SyncedBase is the newest commit of the base branch that the task has merged, or "".
+// SyncedBase is the newest commit of the base branch that the task is known to hold, or "".
 func SyncedBase(q store.Querier, taskID string) (tip string, err error) {
-	err = q.Get(&tip, `SELECT coalesce((SELECT tip FROM merges WHERE task_id = ? AND agent_id = '' AND status = ? ORDER BY id DESC LIMIT 1), '')`, taskID, Merged)
+	err = q.Get(&tip, `SELECT coalesce((SELECT tip FROM merges WHERE task_id = ? AND agent_id = '' AND status IN (?, ?) ORDER BY id DESC LIMIT 1), '')`, taskID, Merged, UpToDate)
 	return tip, err
 }

@@ -9,6 +9,14 @@ import (
 	"amux/worktree"
 )
 
+// Checkout is where git runs for a task: the root of the checkout that it was started in, or the repository once that is gone.
+func Checkout(t agents.Task) worktree.Dir {
+	if top := worktree.Dir(t.Dir).Top(); (top + "/.git").Exists() {
+		return top
+	}
+	return worktree.Dir(t.Repo)
+}
+
 // Plan makes a request for each agent's branch as it is now, and returns the integration branch's commit.
 func Plan(ctx context.Context, t agents.Task, team []agents.Agent, check string) ([]Merge, string, error) {
 	tips, err := worktree.Repo(t.Repo).Branches(ctx, path.Dir(t.Branch))
@@ -38,7 +46,7 @@ func Left(ctx context.Context, a agents.Agent) (uncommitted []string, elsewhere 
 
 // Rehearse says what would become of planned requests, each on top of those before it. It changes nothing and runs no check.
 func Rehearse(ctx context.Context, t agents.Task, head string, merges []Merge) error {
-	trial, err := worktree.Repo(t.Repo).NewTrial(worktree.Dir(t.Dir))
+	trial, err := worktree.Repo(t.Repo).NewTrial(Checkout(t))
 	if err != nil {
 		return err
 	}
@@ -50,7 +58,7 @@ func Rehearse(ctx context.Context, t agents.Task, head string, merges []Merge) e
 			continue
 		}
 		var err error
-		if m.measure(ctx, worktree.Dir(t.Dir)); m.Commits > 0 {
+		if m.measure(ctx, Checkout(t)); m.Commits > 0 {
 			var next string
 			if next, err = trial.Commit(ctx, chain, m.Tip); err == nil {
 				chain, m.Status = next, WouldMerge

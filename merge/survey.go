@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"amux/agents"
+	"amux/internal/lock"
 	"amux/internal/store"
 	"amux/worktree"
 )
@@ -38,6 +40,10 @@ type forecast struct {
 // it runs git only for those that have moved, and for the worktrees of the agents in lookAt.
 // It reports whether anything changed.
 func Survey(ctx context.Context, db *store.DB, t agents.Task, lookAt []string) (bool, error) {
+	// One at a time, or a slow survey would replace a newer one.
+	if release, err := lock.Dir(ctx, filepath.Dir(t.Worktree)); err == nil { // the branches outlast that directory
+		defer release()
+	}
 	repo := worktree.Repo(t.Repo)
 	tips, err := repo.Branches(ctx, path.Dir(t.Branch))
 	team, teamErr := agents.OfTask(db, t.ID)
@@ -96,7 +102,7 @@ func (s *standing) measure(ctx context.Context, t agents.Task, tip, onto string)
 	if tip == "" || tip == t.Base || tip == onto {
 		return nil
 	}
-	if s.Ahead, err = worktree.Dir(t.Dir).Ahead(ctx, onto, tip); err == nil && s.Ahead > 0 {
+	if s.Ahead, err = Checkout(t).Ahead(ctx, onto, tip); err == nil && s.Ahead > 0 {
 		s.Files, _ = worktree.Repo(t.Repo).Touched(ctx, onto, tip) // an unrelated history has no fork to compare with
 	}
 	return err
@@ -108,7 +114,7 @@ func foresee(ctx context.Context, db *store.DB, t agents.Task, onto string, ahea
 	if err != nil || len(ahead) == 0 {
 		return nil, err
 	}
-	trial, err := worktree.Repo(t.Repo).NewTrial(worktree.Dir(t.Dir))
+	trial, err := worktree.Repo(t.Repo).NewTrial(Checkout(t))
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +143,7 @@ func foresee(ctx context.Context, db *store.DB, t agents.Task, onto string, ahea
 	return all, context.Cause(ctx)
 }
 
-// overlap reports whether a path of b is a path of a, or lies under one. git lists paths in order.
+// overlap reports whether a path of b is a path of a, or lies under one. Both are sorted.
 func overlap(a, b []string) bool {
 	for _, file := range b {
 		for ; file != "." && file != "/"; file = path.Dir(file) {

@@ -14,6 +14,7 @@ import (
 	"amux/internal/store"
 	"amux/internal/text"
 	"amux/merge"
+	"amux/worktree"
 )
 
 // IntegrateRequest names the branches to merge. With no agents it means all of the task's,
@@ -114,6 +115,9 @@ func (s *Session) checkFor(t agents.Task, flag string) (string, error) {
 	settings, err := grid.Settings(s.State, t.Dir)
 	if err != nil {
 		return "", err
+	}
+	if settings.Check == "" && merge.Checkout(t) != worktree.Dir(t.Dir).Top() {
+		s.Say("the checkout " + t.Dir + " is gone, and with it any check in its config; --check gives one")
 	}
 	// Going on without it would land work that the repository wants checked.
 	return settings.Check, settings.Untrusted("check")

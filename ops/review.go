@@ -51,9 +51,9 @@ func diff(ctx context.Context, s *Session, req DiffRequest) (res DiffResult, err
 		return res, err
 	}
 	if req.Pager {
-		return res, worktree.Dir(t.Dir).ShowDiff(res.Base, res.Branch, req.Stat)
+		return res, merge.Checkout(t).ShowDiff(res.Base, res.Branch, req.Stat)
 	}
-	res.Diff, err = worktree.Dir(t.Dir).Diff(ctx, res.Base, res.Branch, req.Stat)
+	res.Diff, err = merge.Checkout(t).Diff(ctx, res.Base, res.Branch, req.Stat)
 	return res, err
 }
 
@@ -100,7 +100,7 @@ func pullRequest(ctx context.Context, s *Session, where Where) (res PullRequestR
 	if _, err := proc.Find("gh"); err != nil {
 		return res, err
 	}
-	dir := worktree.Dir(t.Dir)
+	dir := merge.Checkout(t)
 	base, err := s.baseOf(t)
 	if err != nil {
 		return res, err
@@ -122,7 +122,7 @@ func pullRequest(ctx context.Context, s *Session, where Where) (res PullRequestR
 	if target != "" {
 		args = append(args, "--base", target)
 	}
-	out, err := proc.Run(ctx, proc.Cmd{Name: "gh", Args: args, Dir: t.Dir, Stdin: strings.NewReader(board.Describe(t.String(), notes))})
+	out, err := proc.Run(ctx, proc.Cmd{Name: "gh", Args: args, Dir: string(dir), Stdin: strings.NewReader(board.Describe(t.String(), notes))})
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && strings.Contains(exit.Stderr, "already exists") {
 		out, err = exit.Stderr, nil // the push has brought it up to date
 	}

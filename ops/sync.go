@@ -7,6 +7,7 @@ import (
 
 	"amux/agents"
 	"amux/events"
+	"amux/internal/lock"
 	"amux/merge"
 	"amux/messages"
 	"amux/worktree"
@@ -35,6 +36,11 @@ func syncAgent(ctx context.Context, s *Session, ref string) (res SyncResult, err
 	}
 	dir := worktree.Dir(a.Worktree)
 	res = SyncResult{Agent: a.Name, Branch: t.Branch, Worktree: a.Worktree, Conflicts: []string{}}
+	release, err := lock.Dir(ctx, a.Worktree) // a second sync would take the first one's merge for its own
+	if err != nil {
+		return res, err
+	}
+	defer release()
 	head, err := merge.Ready(ctx, dir, a.Branch)
 	if err != nil {
 		return res, err
@@ -94,7 +100,7 @@ var SyncBase = Op[IntegrateRequest, IntegrateResult]{"sync --base", func(ctx con
 	if merges[0].Check, err = s.checkFor(t, req.Check); err != nil {
 		return res, err
 	}
-	if merges[0].Tip, _, err = worktree.Dir(t.Dir).Resolve(ctx, t.BaseRef); err != nil {
+	if merges[0].Tip, _, err = merge.Checkout(t).Resolve(ctx, t.BaseRef); err != nil {
 		return res, err
 	}
 	err = s.request(ctx, &t, merges, req.NoWait)

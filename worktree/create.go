@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,6 +42,8 @@ func (r Repo) Create(ctx context.Context, from Dir, trees []New) error {
 }
 
 func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (string, error), trees []New, add func(Dir) error) error {
+	// git looks for the hook where it was started: a relative core.hooksPath may name an ignored directory.
+	hooks := sync.OnceValues(func() (string, error) { return git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks") })
 	group, ctx := errgroup.WithContext(ctx)
 	registered := make(chan New, len(trees))
 	group.Go(func() error {
@@ -64,7 +67,11 @@ func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (
 	for range min(len(trees), runtime.NumCPU()) {
 		group.Go(func() error {
 			for tree := range registered {
-				if err := tree.fill(ctx, add); err != nil {
+				path, err := hooks()
+				if err == nil {
+					err = tree.fill(ctx, add, path)
+				}
+				if err != nil {
 					return err
 				}
 			}
@@ -74,7 +81,7 @@ func (r Repo) create(ctx context.Context, git func(context.Context, ...string) (
 	return group.Wait()
 }
 
-func (tree New) fill(ctx context.Context, add func(Dir) error) error {
+func (tree New) fill(ctx context.Context, add func(Dir) error, hooks string) error {
 	dir := Dir(tree.Path)
 	if _, err := dir.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return fmt.Errorf("check out %s: %w", tree.Path, err)
@@ -84,7 +91,7 @@ func (tree New) fill(ctx context.Context, add func(Dir) error) error {
 	}
 	// --no-checkout skips this hook, which repositories rely on.
 	none := strings.Repeat("0", len(tree.Commit))
-	if _, err := dir.git(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", none, tree.Commit, "1"); err != nil {
+	if _, err := dir.git(ctx, "-c", "core.hooksPath="+hooks, "hook", "run", "--ignore-missing", "post-checkout", "--", none, tree.Commit, "1"); err != nil {
 		return fmt.Errorf("run the post-checkout hook in %s: %w", tree.Path, err)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,10 +12,10 @@ import (
 	"amux/internal/proc"
 )
 
-// Touched lists the paths that tip changed since it forked from base. A renamed file counts under both names.
+// Touched lists, in order, the paths that tip changed since it forked from base. A renamed file counts under both names.
 func (r Repo) Touched(ctx context.Context, base, tip string) ([]string, error) {
 	out, err := r.git(ctx, "diff", "--name-only", "--no-renames", "--no-relative", "-z", base+"..."+tip, "--")
-	return splitNUL(out), err
+	return slices.Sorted(slices.Values(splitNUL(out))), err
 }
 
 // Moved is when a branch under a prefix last moved, or later. It starts no process.

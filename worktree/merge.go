@@ -1,14 +1,18 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"amux/internal/proc"
 	"amux/internal/text"
@@ -19,32 +23,53 @@ type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string { return "conflict in " + text.List(e.Files) }
 
-// Merge makes a merge commit and returns the worktree's commit afterwards. The repository's hooks and signer run as usual.
+// Size counts changed lines.
+type Size struct{ Added, Removed int }
+
+// git prints this line in English whatever the locale.
+var summary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^ \d+ files? changed(?:, (\d+) insertions?\(\+\))?(?:, (\d+) deletions?\(-\))?$`)
+})
+
+func sizeIn(diffstat string) (s Size) {
+	if found := summary().FindStringSubmatch(diffstat); found != nil {
+		s.Added, _ = strconv.Atoi(found[1]) // git leaves out a zero
+		s.Removed, _ = strconv.Atoi(found[2])
+	}
+	return s
+}
+
+// Merge makes a merge commit, and returns the worktree's commit afterwards and what it changed. The repository's hooks and signer run as usual.
 // If it fails, or ctx ends first, the worktree is put back as it was; name is for Save, should that need it.
-func (d Dir) Merge(ctx context.Context, commit, message, name string) (string, error) {
-	return d.merge(ctx, commit, name, false, "--no-ff", "-m", message)
+func (d Dir) Merge(ctx context.Context, commit, message, name string) (string, Size, error) {
+	out, err := d.merge(ctx, commit, name, false, "--no-ff", "--stat", "-m", message)
+	if err != nil {
+		return "", Size{}, err
+	}
+	head, err := d.head(context.WithoutCancel(ctx))
+	return head, sizeIn(out), err
 }
 
 // CatchUp is Merge for an agent's branch: it fast-forwards where it can, and leaves a conflict in the worktree.
 func (d Dir) CatchUp(ctx context.Context, commit, message, name string) error {
-	if err := d.spareIgnored(ctx, commit); err != nil {
+	taken, err := d.inTheWay(ctx, commit)
+	if err != nil {
 		return err
 	}
-	_, err := d.merge(ctx, commit, name, true, "--ff", "-m", message)
+	if len(taken) > 0 { // git merge itself overwrites ignored ones
+		return fmt.Errorf("the merge would overwrite the uncommitted %s in %s; commit or move it, then try again", text.List(taken), d)
+	}
+	_, err = d.merge(ctx, commit, name, true, "--ff", "-m", message)
 	return err
 }
 
-// spareIgnored fails if a commit adds a path where the worktree has an untracked file. git merge overwrites ignored ones.
-func (d Dir) spareIgnored(ctx context.Context, commit string) error {
+// inTheWay lists the untracked files of the worktree, ignored or not, at paths that a commit adds.
+func (d Dir) inTheWay(ctx context.Context, commit string) ([]string, error) {
 	out, err := d.git(ctx, "diff", "--name-only", "--no-renames", "--diff-filter=A", "-z", "HEAD", commit, "--")
-	taken := slices.DeleteFunc(splitNUL(out), func(path string) bool {
+	return slices.DeleteFunc(splitNUL(out), func(path string) bool {
 		info, err := os.Lstat(filepath.Join(string(d), path))
 		return err != nil || info.IsDir()
-	})
-	if len(taken) > 0 {
-		return fmt.Errorf("the merge would overwrite the uncommitted %s in %s; commit or move it, then try again", text.List(taken), d)
-	}
-	return err
+	}), err
 }
 
 // FastForward moves the worktree's branch to a commit that descends from it.
@@ -53,11 +78,12 @@ func (d Dir) FastForward(ctx context.Context, commit, name string) error {
 	return err
 }
 
+// merge returns what git printed. It leaves housekeeping to the agents' own commits.
 func (d Dir) merge(ctx context.Context, commit, name string, keepConflict bool, flags ...string) (string, error) {
-	out, err := d.git(ctx, slices.Concat([]string{"merge", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat"}, flags, []string{commit})...)
+	out, err := d.git(ctx, slices.Concat([]string{"-c", "maintenance.auto=false", "merge", "--no-edit", "--commit", "--no-squash", "--no-autostash", "--no-stat"}, flags, []string{commit})...)
 	ctx = context.WithoutCancel(ctx)
 	if err == nil {
-		return d.git(ctx, "rev-parse", "HEAD")
+		return out, nil
 	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Stderr == "" {
 		exit.Stderr = out
@@ -69,18 +95,21 @@ func (d Dir) merge(ctx context.Context, commit, name string, keepConflict bool, 
 	if missing, aheadErr := d.Ahead(ctx, status.Head, commit); aheadErr == nil && missing == 0 {
 		// git was stopped after it had committed, as in a post-merge hook, where MERGE_HEAD is still there.
 		_, err = d.git(ctx, "merge", "--quit")
-		return status.Head, err
+		return out, err
 	}
 	if len(status.Unmerged) > 0 {
 		if err = (&ConflictError{status.Unmerged}); keepConflict {
 			return "", err
 		}
 	}
-	// This is merge --abort, which also works when git was stopped before it wrote MERGE_HEAD.
-	if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr == nil {
-		return "", err
+	// If git gave up before it began, what is staged may be someone's work, which an abort would drop.
+	if len(status.Edited) == 0 || proc.ExitCode(err) < 0 && len(status.Unmerged) == 0 || d.Merging() {
+		// This is merge --abort, which also works when git was stopped before it wrote MERGE_HEAD.
+		// It refuses once a merged file has been edited, as by a hook that formats.
+		if _, abortErr := d.git(ctx, "reset", "--quiet", "--merge"); abortErr == nil {
+			return "", err
+		}
 	}
-	// It refuses once a merged file has been edited, as by a hook that formats.
 	ref, abortErr := d.Save(ctx, name)
 	if abortErr == nil {
 		_, abortErr = d.git(ctx, "reset", "--quiet", "--hard")
@@ -92,9 +121,35 @@ func (d Dir) merge(ctx context.Context, commit, name string, keepConflict bool, 
 }
 
 // Merging reports whether a merge is waiting to be concluded in the worktree.
-func (d Dir) Merging(ctx context.Context) bool {
-	_, err := d.git(ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
-	return err == nil
+func (d Dir) Merging() bool {
+	return Dir(filepath.Join(d.follow(".git"), "MERGE_HEAD")).Exists()
+}
+
+// head is a linked worktree's commit. A ref that has just moved is usually a file, which saves asking git.
+func (d Dir) head(ctx context.Context) (string, error) {
+	admin := Dir(d.follow(".git"))
+	value := admin.read("HEAD")
+	if ref, ok := strings.CutPrefix(value, "ref: "); ok {
+		value = Dir(admin.follow("commondir")).read(ref)
+	}
+	if _, err := hex.DecodeString(value); err == nil && len(value) >= 40 {
+		return value, nil
+	}
+	return d.git(ctx, "rev-parse", "HEAD")
+}
+
+// follow is the directory that one of git's pointer files names.
+func (d Dir) follow(file string) string {
+	target := strings.TrimPrefix(d.read(file), "gitdir: ")
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(string(d), cmp.Or(target, file))
+}
+
+func (d Dir) read(file string) string {
+	data, _ := os.ReadFile(filepath.Join(string(d), file))
+	return strings.TrimSuffix(string(data), "\n")
 }
 
 // Unlock removes the locks that a killed git left in a worktree that only amux writes.
@@ -139,12 +194,7 @@ func (d Dir) count(ctx context.Context, revisions ...string) (int, error) {
 }
 
 // Lines counts the lines that tip added and removed since it forked from base.
-func (d Dir) Lines(ctx context.Context, base, tip string) (added, removed int, err error) {
-	out, err := d.git(ctx, "diff", "--numstat", "--no-ext-diff", "--no-textconv", base+"..."+tip, "--")
-	for line := range strings.Lines(out) {
-		var plus, minus int
-		_, _ = fmt.Sscan(line, &plus, &minus) // a binary file has no numbers
-		added, removed = added+plus, removed+minus
-	}
-	return added, removed, err
+func (d Dir) Lines(ctx context.Context, base, tip string) (Size, error) {
+	out, err := d.git(ctx, "diff", "--shortstat", "--no-ext-diff", "--no-textconv", base+"..."+tip, "--")
+	return sizeIn(out), err
 }

@@ -21,10 +21,15 @@ type Status struct {
 }
 
 // Status looks at the worktree. Ignored files do not count.
-func (d Dir) Status(ctx context.Context) (Status, error) {
+func (d Dir) Status(ctx context.Context) (Status, error) { return d.status(ctx, "all") }
+
+// Tracked is Status without the search for untracked files.
+func (d Dir) Tracked(ctx context.Context) (Status, error) { return d.status(ctx, "no") }
+
+func (d Dir) status(ctx context.Context, untracked string) (Status, error) {
 	// Naming the git directory stops git from falling back on a repository further up.
 	out, err := d.git(ctx, "--git-dir=.git", "--work-tree=.", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+		"--no-renames", "--untracked-files="+untracked, "--ignore-submodules=none")
 	if err != nil {
 		return Status{}, fmt.Errorf("look at worktree %s: %w", d, err)
 	}
