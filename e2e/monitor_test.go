@@ -135,7 +135,7 @@ func TestMonitorGoesToAPaneAndBack(t *testing.T) {
 	r.Configure("alerts.enabled = false")
 	report(r, team[1], "notify", "May I?")
 	report(r, other, "notify", "And I?")
-	term.Shows("2 need input")
+	term.Shows("2 needs-input: C-b N")
 	for _, next := range []events.Agent{team[1], other, team[1]} {
 		term.Press("C-b", "N")
 		viewing(r, next)

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"amux/agents"
 	"amux/ops"
 )
 
@@ -39,6 +41,25 @@ type (
 	screenMsg struct{ name, screen string }
 )
 
+// pace is how often a feed reads unprompted: at the interval, and a third as often once all has been still for a while.
+type pace struct {
+	interval time.Duration
+	still    int // reads
+}
+
+func (p *pace) saw(activity bool) {
+	if p.still++; activity {
+		p.still = 0
+	}
+}
+
+func (p *pace) pause() time.Duration {
+	if p.still >= 5 {
+		return 3 * p.interval
+	}
+	return p.interval
+}
+
 // Run shows the monitor on the terminal until the person quits.
 func Run(ctx context.Context, client *ops.Client, opts Options) error {
 	client.Say = func(string) {} // it would tear the screen
@@ -59,9 +80,11 @@ func Run(ctx context.Context, client *ops.Client, opts Options) error {
 	m.Update(last)
 	program := tea.NewProgram(m)
 	go func() {
-		for changes.Wait(ctx, opts.Interval) == nil {
+		for p := (pace{interval: opts.Interval}); changes.Wait(ctx, p.pause()) == nil; {
 			next := overview(ctx, client)
-			if next.now.Sub(last.now) >= clockStep || next.err != last.err || !reflect.DeepEqual(next.OverviewResult, last.OverviewResult) {
+			changed := next.err != last.err || !reflect.DeepEqual(next.OverviewResult, last.OverviewResult)
+			p.saw(changed || slices.ContainsFunc(next.Agents, func(r ops.Row) bool { return r.State == agents.Busy }))
+			if changed || next.now.Sub(last.now) >= clockStep {
 				last = next
 				program.Send(next)
 			}
@@ -94,19 +117,21 @@ func followScreen(ctx context.Context, client *ops.Client, interval time.Duratio
 	var name string
 	var last screenMsg
 	inspect := time.AfterFunc(time.Hour, func() {})
-	for {
+	for p := (pace{interval: interval}); ; {
 		select {
 		case next := <-watch:
+			p.saw(true)
 			if next != name {
 				inspect.Stop()
 				inspect = time.AfterFunc(rest, func() { _, _ = ops.Inspect.Call(ctx, client, next) }) // the row keeps its last figures
 			}
 			name = next
-		case <-time.After(interval):
+		case <-time.After(p.pause()):
 		case <-ctx.Done():
 			return
 		}
-		if now := screen(ctx, client, name); now != last {
+		now := screen(ctx, client, name)
+		if p.saw(now != last); now != last {
 			last = now
 			send(now)
 		}

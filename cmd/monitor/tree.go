@@ -17,7 +17,7 @@ import (
 type columns struct{ name, spec, work, tokens, detail int }
 
 // The parts that every line has: the cursor, the state and the time in it.
-const fixedWidth = 2 + 10 + 4
+const fixedWidth = 3 + 10 + 4
 
 // fitColumns sizes the parts to the agents, and narrows the least needed until they fit.
 func fitColumns(rows []*ops.Row, width int) (c columns) {
@@ -108,6 +108,6 @@ func (m *model) drawAgent(row *ops.Row, c columns) string {
 		}
 		return fit(s, width-1) + " "
 	}
-	return cursor + " " + cell(name, c.name) + l.style.Render(fit(" "+l.mark+" "+l.word, 9)) + dim(fmt.Sprintf("%3s ", age(m.data.now.Sub(row.Since.Local())))) +
+	return cursor + " " + cell(name, c.name) + l.style.Render(fit(" "+l.mark+" "+l.word, 9)) + " " + dim(fmt.Sprintf("%3s ", age(m.data.now.Sub(row.Since.Local())))) +
 		cell(spec(row), c.spec) + cell(work(row), c.work) + cell(dim(tokens), c.tokens) + cell(detail.Render(text.Line(row.Detail, 300)), c.detail)
 }

@@ -25,15 +25,17 @@ type layout struct {
 }
 
 func (m *model) layout() layout {
-	const narrowestSide, shortestWithRecent = 20, 14
+	const narrowestSide, shortestWithRecent, shortestRecent = 20, 14, 3
 	l := layout{width: min(m.width, cmp.Or(m.opts.Width, m.width))}
-	l.tree = min(l.width, cmp.Or(m.opts.TreeWidth, max(50, l.width/2-2)))
+	l.tree = min(l.width, cmp.Or(m.opts.TreeWidth, max(51, l.width/2-2)))
 	if l.side = l.width - l.tree - 1; l.side < narrowestSide || len(m.lines) == 0 {
 		l.tree, l.side = l.width, 0
 	}
 	if m.height >= shortestWithRecent {
-		// History gives way to agents that would not fit.
-		l.recent = 1 + min(m.height/5, recentEntries, max(2, m.height-headerHeight-footerHeight-len(m.lines)-1))
+		l.recent = min(m.height/5, recentEntries) + 1
+		if spare := m.height - headerHeight - footerHeight - len(m.lines); spare >= shortestRecent {
+			l.recent = min(l.recent, spare) // history gives way if that shows every agent
+		}
 	}
 	l.body = max(1, m.height-headerHeight-footerHeight-l.recent)
 	return l
@@ -50,7 +52,8 @@ func (m *model) draw() string {
 	}
 	more := ""
 	if hidden := len(m.lines) - l.body; hidden > 0 && !m.help {
-		more = fmt.Sprintf("%d of %d", slices.Index(m.names(), m.selected)+1, len(m.rows()))
+		row := m.current() // its headings may have scrolled away
+		more = fmt.Sprintf("%s/%s, %d of %d", row.Workspace, row.Task, slices.Index(m.names(), m.selected)+1, len(m.rows()))
 	}
 	out := []string{m.drawHeader(l.width), rule(more, l.width)}
 	left, right := m.drawTree(l.tree, l.body), m.drawSide(l.side-1, l.body)
@@ -197,7 +200,7 @@ func (m *model) drawFooter() string {
 	case m.filter != "":
 		return " /" + text.Show(m.filter) + " " + keys("esc", "clear", "enter", "go to pane", "q", "quit")
 	}
-	return keys("↑↓", "select", "n", "next needing input", "enter", "go to pane", "/", "filter", "?", "help", "q", "quit")
+	return keys("↑↓", "select", "n", "who needs input", "enter", "go to pane", "/", "filter", "?", "help", "q", "quit")
 }
 
 func helpLines() (out []string) {
@@ -211,6 +214,7 @@ func helpLines() (out []string) {
 		{"Ctrl-b d", "after enter from outside amux, back to this monitor"},
 		{"Ctrl-b a", "from any pane, the monitor in a popup"},
 		{"Ctrl-b N", "from any pane, the next agent that needs input"},
+		{"Ctrl-b z", "in a small pane, fill the window with it, and back"},
 		{},
 		{"↑2", "commits that the integration branch lacks"},
 		{"±2", "files with uncommitted changes"},
