@@ -90,7 +90,7 @@ func TestAlertsReachTheTerminalAndDesktopButSpareTheWatchedPane(t *testing.T) {
 	const detail = "Use 100%d of #{host} #[bold]now?"
 	report(r.Rig, team[0], "notify", "watched")
 	report(r.Rig, team[1], "notify", detail)
-	term.Shows(team[1].Name + " (shop/task0) needs input: " + detail)
+	term.Flashed(team[1].Name + " (shop/task0) needs input: " + detail)
 	r.next(team[1], alerts.NeedsInput)
 	r.Says(r.AwaitFile(desktop), detail)
 	rig.Is(r.Rig, "the bell has rung", term.Tmux("display", "-p", "#{window_bell_flag}"), "1")

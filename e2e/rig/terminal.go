@@ -26,7 +26,8 @@ func (r *Rig) Terminal(width, height int, command string) Terminal {
 	}
 	t := Terminal{r, filepath.Join(dir, "s")}
 	t.Tmux("-f", "/dev/null", "new-session", "-d", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height),
-		"unset TMUX TMUX_PANE TERM_PROGRAM; export TERM=xterm-256color; "+command+`; echo "[exit $?]"; exec cat`)
+		"unset TMUX TMUX_PANE TERM_PROGRAM; export TERM=xterm-256color; "+command+`; echo "[exit $?]"; exec cat`,
+		";", "pipe-pane", "cat >"+t.socket+".log")
 	r.T.Cleanup(func() {
 		if r.T.Failed() {
 			r.T.Log("the terminal:\n" + t.Screen())
@@ -60,6 +61,12 @@ func (t Terminal) Shows(texts ...string) (screen string) {
 		return !slices.ContainsFunc(texts, func(s string) bool { return !strings.Contains(screen, s) })
 	})
 	return screen
+}
+
+// Flashed waits until a text has been written to the terminal, however soon it was gone.
+func (t Terminal) Flashed(text string) {
+	t.rig.T.Helper()
+	t.rig.Eventually(fmt.Sprintf("the terminal has shown %q", text), func() bool { return strings.Contains(t.rig.Read(t.socket+".log"), text) })
 }
 
 // Lacks waits until a text is off the screen.
