@@ -127,7 +127,7 @@ func TestMonitorGoesToAPaneAndBack(t *testing.T) {
 	term.Press("Enter")
 	viewing(r, team[0])
 	term.Flashed("C-b a returns to the monitor")
-	r.Says(r.Screen("manual:"), "q quit")
+	r.Eventually("the monitor is drawn again", func() bool { return strings.Contains(r.Screen("manual:"), "q quit") })
 
 	term.Press("C-b", "N")
 	term.Flashed("No agent needs input")

@@ -1,8 +1,10 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -162,13 +164,16 @@ func checkProvider(ctx context.Context, r providers.Recipe) Finding {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	var out strings.Builder
-	if _, err := proc.Run(ctx, proc.Cmd{Name: path, Args: append(slices.Clone(r.Command[1:]), "--version"), Stdout: &out, Stderr: &out}); err != nil {
-		return Finding{r.Name, Warning, fmt.Sprintf("it does not run (%v: %s); install it again", err, text.Line(out.String(), 100))}
+	var stderr strings.Builder
+	// Even for this, Codex writes to its home if it has one. HOME itself stays, since version managers need it.
+	env := append(os.Environ(), "CODEX_HOME="+os.DevNull)
+	out, err := proc.Run(ctx, proc.Cmd{Name: path, Args: append(slices.Clone(r.Command[1:]), "--version"), Env: env, Stderr: &stderr})
+	if out = cmp.Or(out, stderr.String()); err != nil {
+		return Finding{r.Name, Warning, fmt.Sprintf("it does not run (%v: %s); install it again", err, text.Line(out, 100))}
 	}
-	if words := strings.Fields(out.String()); !slices.Contains(words, r.Adapted.Tested) {
+	if words := strings.Fields(out); !slices.Contains(words, r.Adapted.Tested) {
 		return Finding{r.Name, Warning, fmt.Sprintf("%s, and amux was tested with %s; if messages wait on an unreadable screen, run `npm install -g %s@%[2]s`",
-			text.Line(out.String(), 60), r.Adapted.Tested, r.Adapted.Package)}
+			text.Line(out, 60), r.Adapted.Tested, r.Adapted.Package)}
 	}
 	return Finding{r.Name, Fine, r.Adapted.Tested + ", the tested version"}
 }
