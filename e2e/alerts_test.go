@@ -45,8 +45,8 @@ func TestEachCauseAlertsOnce(t *testing.T) {
 	r := alertLog{rig.New(t)}
 	r.configure("")
 	team := r.Team("bot:4")
-	report(r.Rig, team[0], "notify", "May I?")
-	report(r.Rig, team[0], "notify", "May I, again?")
+	asksForInput(r.Rig, team[0], "May I?")
+	asksForInput(r.Rig, team[0], "May I, again?")
 	r.next(team[0], alerts.NeedsInput)
 
 	// Neither a new controller nor a short turn calls.
@@ -72,8 +72,9 @@ func TestEachCauseAlertsOnce(t *testing.T) {
 	extra := r.Spawn("spg", "shop", "extra", "-a", "bot")[0]
 	r.Reach(extra.Name, agents.Idle)
 	r.Amux("kg", "shop", "extra")
+	r.Amux("send", team[0].Name, "back?") // so that it has reported, and is not idle by its age alone
 	last := r.Reach(team[0].Name, agents.Idle)
-	report(r.Rig, last, "notify", "Still there?")
+	asksForInput(r.Rig, last, "Still there?")
 	r.next(last, alerts.NeedsInput)
 }
 
@@ -88,8 +89,8 @@ func TestAlertsReachTheTerminalAndDesktopButSpareTheWatchedPane(t *testing.T) {
 	term := r.Terminal(160, 30, "amux attach shop")
 	viewing(r.Rig, team[0])
 	const detail = "Use 100%d of #{host} #[bold]now?"
-	report(r.Rig, team[0], "notify", "watched")
-	report(r.Rig, team[1], "notify", detail)
+	asksForInput(r.Rig, team[0], "watched")
+	asksForInput(r.Rig, team[1], detail)
 	term.Flashed(team[1].Name + " (shop/task0) needs input: " + detail)
 	r.next(team[1], alerts.NeedsInput)
 	r.Says(r.AwaitFile(desktop), detail)
@@ -104,7 +105,7 @@ func TestAlertsCanBeTurnedOff(t *testing.T) {
 	quiet := r.Team("bot")[0]
 	loud := r.In(r.NewRepo("manual")).Spawn("spw", "manual", "-a", "bot")[0]
 	r.Eventually("it has reported", func() bool { return strings.Contains(r.Amux("event", "tail", "--pane", loud.Pane), `"stop"`) })
-	report(r.Rig, quiet, "notify", "May I?")
-	report(r.Rig, loud, "notify", "And I?")
+	asksForInput(r.Rig, quiet, "May I?")
+	asksForInput(r.Rig, loud, "And I?")
 	r.next(loud, alerts.NeedsInput)
 }

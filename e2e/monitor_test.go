@@ -15,10 +15,10 @@ import (
 	"amux/ops"
 )
 
-// report sets an agent's state, as its hook would.
-func report(r *rig.Rig, a events.Agent, kind, detail string) {
+// asksForInput does what an agent's hook would.
+func asksForInput(r *rig.Rig, a events.Agent, detail string) {
 	r.T.Helper()
-	r.Amux("event", "emit", kind, "--pane", a.Pane, "--detail", detail)
+	r.Amux("event", "emit", "notify", "--pane", a.Pane, "--detail", detail)
 }
 
 func chosen(a events.Agent) string { return "▶ " + a.Name + " " }
@@ -35,8 +35,8 @@ func TestMonitorFollowsStatesAndKeysAndTypesNothing(t *testing.T) {
 	// With an hour's interval, only events can refresh it.
 	term := r.Terminal(80, 24, "amux monitor -i 3600000")
 	term.Shows("4 agents", "4 idle", "shop", "task0", chosen(team[0]), "q quit")
-	report(r, team[1], "notify", "May I?")
-	report(r, team[3], "notify", "And I?")
+	asksForInput(r, team[1], "May I?")
+	asksForInput(r, team[3], "And I?")
 	term.Shows("2 needs-input", "2 idle")
 	for _, step := range []struct {
 		key string
@@ -132,8 +132,8 @@ func TestMonitorGoesToAPaneAndBack(t *testing.T) {
 	term.Press("C-b", "N")
 	term.Flashed("No agent needs input")
 	r.Configure("alerts.enabled = false")
-	report(r, team[1], "notify", "May I?")
-	report(r, other, "notify", "And I?")
+	asksForInput(r, team[1], "May I?")
+	asksForInput(r, other, "And I?")
 	term.Shows("2 needs-input: C-b N")
 	for _, next := range []events.Agent{team[1], other, team[1]} {
 		term.Press("C-b", "N")
@@ -167,7 +167,7 @@ func TestMonitorShowsEscapeSequencesAsText(t *testing.T) {
 	r := rig.New(t)
 	a := r.Team("bot")[0]
 	const hostile = "\x1b]2;taken\a\x1b[2J"
-	report(r, a, "notify", "detail"+hostile+"\nend")
+	asksForInput(r, a, "detail"+hostile+"\nend")
 	r.Amux("note", "--pane", a.Pane, "note"+hostile+"\nend")
 	term := r.Terminal(200, 30, "amux monitor")
 	screen := term.Shows("q quit")
