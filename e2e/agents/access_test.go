@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"amux/agents"
+	"amux/e2e/mockmodel"
 	"amux/e2e/rig"
 	"amux/events"
 	"amux/messages"
@@ -71,7 +73,9 @@ func TestEditAgentCoordinatesButGainsNothing(t *testing.T) {
 		}
 
 		c.run("amux spg shop help -a " + c.provider + " --prompt 'lend a hand'")
-		c.holds(c.Await("] lend a hand").Text, c.a.Address())
+		c.Eventually("the new agent has its prompt", func() bool {
+			return slices.ContainsFunc(c.Asked(c.a.Address()), func(q mockmodel.Request) bool { return strings.Contains(q.Text, "] lend a hand") })
+		})
 		team := rig.JSON[[]events.Agent](c.Rig, "lsw")
 		helper := c.member(team[len(team)-1])
 		helper.run("echo hi > help.txt")
