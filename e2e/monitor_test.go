@@ -15,10 +15,10 @@ import (
 	"amux/ops"
 )
 
-// report sets an agent's state, as its hook would.
-func report(r *rig.Rig, a events.Agent, kind, detail string) {
+// asksForInput does what an agent's hook would.
+func asksForInput(r *rig.Rig, a events.Agent, detail string) {
 	r.T.Helper()
-	r.Amux("event", "emit", kind, "--pane", a.Pane, "--detail", detail)
+	r.Amux("event", "emit", "notify", "--pane", a.Pane, "--detail", detail)
 }
 
 func chosen(a events.Agent) string { return "▶ " + a.Name + " " }
@@ -35,8 +35,8 @@ func TestMonitorFollowsStatesAndKeysAndTypesNothing(t *testing.T) {
 	// With an hour's interval, only events can refresh it.
 	term := r.Terminal(80, 24, "amux monitor -i 3600000")
 	term.Shows("4 agents", "4 idle", "shop", "task0", chosen(team[0]), "q quit")
-	report(r, team[1], "notify", "May I?")
-	report(r, team[3], "notify", "And I?")
+	asksForInput(r, team[1], "May I?")
+	asksForInput(r, team[3], "And I?")
 	term.Shows("2 needs-input", "2 idle")
 	for _, step := range []struct {
 		key string
@@ -107,14 +107,13 @@ func TestMonitorGoesToAPaneAndBack(t *testing.T) {
 	term.Shows(chosen(team[0]))
 	term.Press("j", "Enter")
 	viewing(r, team[1])
-	term.Shows("C-b d returns to the monitor")
+	term.Flashed("C-b d returns to the monitor")
 	term.Press("C-b", "d")
 	term.Shows(chosen(team[1]), "q quit")
 
 	// The popup closes once it has gone somewhere.
 	term.Press("Enter")
 	viewing(r, team[1])
-	term.Shows("C-b d returns")
 	term.Press("C-b", "a")
 	term.Shows("q quit")
 	term.Press("G", "Enter")
@@ -127,15 +126,15 @@ func TestMonitorGoesToAPaneAndBack(t *testing.T) {
 	term.Shows(chosen(team[0]), "q quit")
 	term.Press("Enter")
 	viewing(r, team[0])
-	term.Shows("returns to the monitor")
-	r.Says(r.Screen("manual:"), "q quit")
+	term.Flashed("C-b a returns to the monitor")
+	r.Eventually("the monitor is drawn again", func() bool { return strings.Contains(r.Screen("manual:"), "q quit") })
 
 	term.Press("C-b", "N")
-	term.Shows("No agent needs input")
+	term.Flashed("No agent needs input")
 	r.Configure("alerts.enabled = false")
-	report(r, team[1], "notify", "May I?")
-	report(r, other, "notify", "And I?")
-	term.Shows("2 need input")
+	asksForInput(r, team[1], "May I?")
+	asksForInput(r, other, "And I?")
+	term.Shows("2 needs-input: C-b N")
 	for _, next := range []events.Agent{team[1], other, team[1]} {
 		term.Press("C-b", "N")
 		viewing(r, next)
@@ -147,7 +146,8 @@ func TestMonitorOutlivesTheServer(t *testing.T) {
 	r := rig.New(t)
 	term := r.Terminal(80, 24, "amux monitor -i 50")
 	term.Shows("No agents are running", "amux spw")
-	term.Press("j", "n", "Enter")
+	term.Press("j", "Enter", "n")
+	term.Shows("No agent needs input")
 	a := r.Team("bot")[0]
 	term.Shows(chosen(a), "1 idle")
 	term.Press("Enter")
@@ -167,7 +167,7 @@ func TestMonitorShowsEscapeSequencesAsText(t *testing.T) {
 	r := rig.New(t)
 	a := r.Team("bot")[0]
 	const hostile = "\x1b]2;taken\a\x1b[2J"
-	report(r, a, "notify", "detail"+hostile+"\nend")
+	asksForInput(r, a, "detail"+hostile+"\nend")
 	r.Amux("note", "--pane", a.Pane, "note"+hostile+"\nend")
 	term := r.Terminal(200, 30, "amux monitor")
 	screen := term.Shows("q quit")
