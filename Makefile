@@ -9,10 +9,17 @@ TAGS = sqlite_omit_load_extension,osusergo,netgo
 STATIC = $(if $(filter /%,$(shell cc -print-file-name=libc.a)),-linkmode external -extldflags -static)
 LDFLAGS = -s -w $(STATIC)
 
-.PHONY: build deps share install dist picture demo test test-agents soak bench lint docs clean
+.PHONY: build clients test-runtimes deps share install dist picture demo test test-agents soak bench lint docs clean
 
 build: deps
 	go build -trimpath -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/amux ./cmd/amux
+
+# The same command without cgo is the client that runs inside guests.
+ARCHES ?= amd64 arm64
+clients:
+	for arch in $(ARCHES); do \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '-s -w' -o bin/amux-guest-$$arch ./cmd/amux || exit; \
+	done
 
 deps:
 	@scripts/install-deps.sh
@@ -23,8 +30,9 @@ share: deps
 	go run -trimpath -tags $(TAGS) ./docs/gen bin/share
 
 # The rename replaces the binary in one step, so the hooks of running agents never miss it.
-install: build share
-	mkdir -p '$(BINDIR)'
+install: build clients share
+	mkdir -p '$(BINDIR)' '$(DESTDIR)$(PREFIX)/libexec/amux'
+	install -m 755 bin/amux-guest-* '$(DESTDIR)$(PREFIX)/libexec/amux'
 	install -m 755 bin/amux '$(BINDIR)/.amux.new'
 	mv -f '$(BINDIR)/.amux.new' '$(BINDIR)/amux'
 	cd bin/share && for file in $$(find . -type f); do \
@@ -32,10 +40,10 @@ install: build share
 	done
 
 # The archive is named after what `amux version` prints, such as amux-0.1.0-linux-amd64.
-dist: build share
+dist: build clients share
 	set -e; name=$$(bin/amux version | tr ' /' '--'); stage=dist/$$name; \
-	rm -rf $$stage; mkdir -p $$stage/bin $$stage/docs; \
-	cp bin/amux $$stage/bin; cp -R bin/share README.md CHANGELOG.md LICENSE $$stage; cp docs/*.md docs/*.svg $$stage/docs; \
+	rm -rf $$stage; mkdir -p $$stage/bin $$stage/libexec/amux $$stage/docs; \
+	cp bin/amux $$stage/bin; cp bin/amux-guest-* $$stage/libexec/amux; cp -R bin/share README.md CHANGELOG.md LICENSE $$stage; cp docs/*.md docs/*.svg $$stage/docs; \
 	tar -czf $$stage.tar.gz -C dist $$name; rm -rf $$stage; echo $$stage.tar.gz
 
 picture: build
@@ -49,6 +57,9 @@ test: deps
 
 test-agents: deps
 	scripts/test-agents.sh -tags $(TAGS),agents
+
+test-runtimes: deps
+	scripts/test-runtimes.sh -tags $(TAGS),runtimes
 
 soak: deps
 	go test -tags $(TAGS) -count=1 -timeout 30m -v -run '^TestSoak$$' ./e2e -args -soak.full

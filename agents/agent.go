@@ -27,6 +27,7 @@ type Agent struct {
 	// Configured means that Command names a provider from the config, or a launch-only one.
 	Configured bool   `db:"configured" json:"configured"`
 	TaskID     string `db:"task_id" json:"-"`
+	Sandbox
 
 	// These are read from its task.
 	Workspace   string  `db:"workspace" json:"workspace"`
@@ -40,7 +41,7 @@ type Agent struct {
 
 // Columns and Tables are the parts of a query that fills an Agent.
 const (
-	Columns = `a.*, t.workspace, t.name AS task, 'host' AS runtime, t.workspace_id, t.socket, t.server, t.phase`
+	Columns = `a.*, t.workspace, t.name AS task, t.runtime, t.workspace_id, t.socket, t.server, t.phase`
 	Tables  = `agents a JOIN tasks t ON t.id = a.task_id`
 )
 
@@ -67,9 +68,9 @@ func (a Agent) Address() string { return fmt.Sprintf("%s @%s %s", a.Name, a.Labe
 
 // Save inserts the agent, or updates where it runs.
 func (a Agent) Save(q store.Querier) error {
-	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, configured, model, effort, access, port, dir, branch, worktree)
-		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :configured, :model, :effort, :access, :port, :dir, :branch, :worktree)
-		ON CONFLICT DO UPDATE SET pane = :pane, process = :process`, a)
+	_, err := q.NamedExec(`INSERT INTO agents (id, task_id, name, label, pane, process, provider, command, configured, model, effort, access, port, dir, branch, worktree, sandbox_name, sandbox_id, runtime_status, token_digest)
+		VALUES (:id, :task_id, :name, :label, :pane, :process, :provider, :command, :configured, :model, :effort, :access, :port, :dir, :branch, :worktree, :sandbox_name, :sandbox_id, :runtime_status, :token_digest)
+		ON CONFLICT DO UPDATE SET pane = :pane, process = :process, sandbox_id = :sandbox_id, runtime_status = :runtime_status, token_digest = :token_digest, presence = ''`, a)
 	return err
 }
 

@@ -41,6 +41,8 @@ type Task struct {
 	Port        int        `db:"port"`     // the first of those for its checks
 	Branch      string     `db:"branch"`
 	Worktree    string     `db:"worktree"`
+	Runtime     string     `db:"runtime"`
+	Placement   Placement  `db:"placement"`
 	Rows        int        `db:"rows"`
 	Cols        int        `db:"cols"`
 	Created     store.Time `db:"created"`
@@ -63,8 +65,8 @@ func NewID() string {
 
 // Save inserts or updates the task.
 func (t Task) Save(q store.Querier) error {
-	_, err := q.NamedExec(`INSERT INTO tasks (id, socket, workspace_id, workspace, name, phase, server, dir, repo, base, base_ref, port, branch, worktree, rows, cols, created)
-		VALUES (:id, :socket, :workspace_id, :workspace, :name, :phase, :server, :dir, :repo, :base, :base_ref, :port, :branch, :worktree, :rows, :cols, :created)
+	_, err := q.NamedExec(`INSERT INTO tasks (id, socket, workspace_id, workspace, name, phase, server, dir, repo, base, base_ref, runtime, placement, port, branch, worktree, rows, cols, created)
+		VALUES (:id, :socket, :workspace_id, :workspace, :name, :phase, :server, :dir, :repo, :base, :base_ref, :runtime, :placement, :port, :branch, :worktree, :rows, :cols, :created)
 		ON CONFLICT DO UPDATE SET phase = :phase, server = :server, branch = :branch, worktree = :worktree`, t)
 	return err
 }

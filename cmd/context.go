@@ -38,6 +38,9 @@ func showContext(p *page, res ops.ContextResult) {
 	self := res.Self
 	p.line("you: %s (%s) in workspace %s, task %s; %s", self.Address(), self.Spec(), self.Workspace, self.Task, self.State)
 	p.line("branch: %s", cmp.Or(self.Branch, "none; the team shares "+self.Dir))
+	if self.Guest() {
+		p.line("runtime: %s, %s (%s)", self.Runtime, self.SandboxName, self.RuntimeStatus)
+	}
 	for _, team := range res.Team {
 		p.line("task %s:", team.Task)
 		var rows [][]string

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"amux/agents"
+	"amux/guest"
 	"amux/ops"
 	"amux/providers"
 )
@@ -47,9 +48,10 @@ It prints no text, always exits 0, and does nothing outside amux.`,
 			if len(args) > 0 {
 				req.Kind = agents.Kind(args[0])
 			}
-			if !slices.Contains(kinds, req.Kind) || !a.MayEmit(req.Pane) {
+			if !slices.Contains(kinds, req.Kind) || !guest.Client && !a.MayEmit(req.Pane) {
 				return nil
 			}
+			req.Nested = guest.Client && guest.Emitter()
 			req.Payload = readPayload(req.Kind != "")
 			reply, err := ops.Emit.Call(ctx, &a.Client, req)
 			if len(reply) > 0 && reply[0] == '{' {

@@ -95,7 +95,7 @@ It also cleans up after agents that were ended earlier.`
 				p.line("removed %s; the branches stay", text.Count(len(done.Removed), "worktree"))
 			}
 			if len(done.Kept) > 0 {
-				p.line("kept %s under %s; --clean removes them", text.Count(len(done.Kept), "worktree"), filepath.Dir(filepath.Dir(done.Kept[0])))
+				p.line("kept %s under %s; --clean removes them", text.Count(len(done.Kept), "worktree"), filepath.Dir(filepath.Dir(done.Kept[len(done.Kept)-1])))
 			}
 		}))
 	})

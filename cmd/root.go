@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"amux/guest"
 	"amux/internal/text"
 	"amux/ops"
 )
@@ -48,7 +49,7 @@ func Main(args []string) (code int) {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	a.Say = func(s string) { _, _ = fmt.Fprintln(a.stderr, "amux:", text.Show(s)) }
 	root := a.root()
-	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+	if !guest.Client && len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		a.addCompletions(root)
 	}
 	target, _, _ := root.Find(args)
@@ -95,6 +96,10 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&a.SocketName, "socket-name", "L", "", "tmux socket `NAME` (default amux-root, or the pane's own inside amux)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	if guest.Client {
+		a.guestCommands(root)
+		return root
+	}
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"amux/agents"
 	"amux/internal/text"
 	"amux/ops"
 )
@@ -43,7 +44,9 @@ func (a *app) inDir(c *cobra.Command, body func(ctx context.Context, dir string)
 }
 
 func (a *app) doctor() *cobra.Command {
-	return a.inDir(&cobra.Command{
+	var runtime string
+	var placement agents.Placement
+	c := a.inDir(&cobra.Command{
 		Use:   "doctor",
 		Short: "Check the installation, and say what to fix",
 		Long: `Check tmux, git, the store, the controller, the repository, the config, each provider, and agents whose hooks are silent.
@@ -54,6 +57,7 @@ It changes nothing. The exit code is 1 if amux cannot work.`,
 		if err != nil {
 			return err
 		}
+		findings = append(findings, ops.Runtime(ctx, runtime, placement)...)
 		err = a.print(findings, func(p *page) {
 			var rows [][]string
 			for _, f := range findings {
@@ -66,6 +70,8 @@ It changes nothing. The exit code is 1 if amux cannot work.`,
 		}
 		return err
 	})
+	runtimeFlags(c, &runtime, &placement)
+	return c
 }
 
 func (a *app) config() *cobra.Command {

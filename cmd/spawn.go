@@ -51,6 +51,8 @@ func (a *app) spawning(c *cobra.Command, req *ops.SpawnRequest) *cobra.Command {
 	flags.StringVar((*string)(&req.Access), "access", "", "what agents may do unasked, a `LEVEL`: read-only, edit, full or inherit (default edit)")
 	flags.StringVar(&req.Base, "base", "", "start the branches from `REF` (default the config's base_branch, or the checkout's HEAD)")
 	flags.BoolVar(&req.Shared, "shared", false, "run in the directory itself, with no worktrees or branches")
+	runtimeFlags(c, &req.Runtime, &req.Placement)
+	guestFlags(c, &req.Placement)
 	c.MarkFlagsMutuallyExclusive("base", "shared")
 	c.RunE = a.run(func(ctx context.Context, args []string) (err error) {
 		ctx, stop := interruptible(ctx)

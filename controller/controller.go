@@ -147,7 +147,9 @@ func (c *controller) refresh(ctx context.Context) error {
 		if wanted["courier "+a.ID] = true; slices.Contains(waiting, a.ID) {
 			c.jobs.start(ctx, "courier "+a.ID, func(ctx context.Context) error { return messages.Drain(ctx, c.Hub, a.ID) })
 		}
-		if p := providers.Named(a.Provider); a.Ending == "" && a.Access != agents.Full && p != nil && p.Sandboxed {
+		if a.Guest() {
+			wanted[c.listenFor(ctx, a)] = true
+		} else if p := providers.Named(a.Provider); a.Ending == "" && a.Access != agents.Full && p != nil && p.Sandboxed {
 			wanted["channel "+a.ID] = true
 			c.jobs.start(ctx, "channel "+a.ID, func(ctx context.Context) error {
 				return channel.Serve(ctx, c.State.Channel(a.ID), ops.Serve(c.Hub, a.ID))

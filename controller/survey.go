@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path"
+	"slices"
 	"time"
 
 	"amux/agents"
 	"amux/events"
+	"amux/grid"
 	"amux/internal/store"
 	"amux/merge"
 	"amux/ops"
@@ -68,6 +70,7 @@ func (s *surveyor) pass(ctx context.Context) error {
 		if time.Since(moved) > surveyPace/10 { // a move within the same tick of the clock would go unseen
 			s.moved[t.ID] = moved
 		}
+		err = errors.Join(err, s.collect(ctx, t, lookAt[t.ID]))
 		changed, surveyErr := merge.Survey(ctx, s.DB, t, lookAt[t.ID])
 		news, err = news || changed, errors.Join(err, surveyErr)
 	}
@@ -75,6 +78,22 @@ func (s *surveyor) pass(ctx context.Context) error {
 		s.Bells().Ring(events.TopicChanges)
 	}
 	return errors.Join(err, readErr)
+}
+
+// collect fetches the commits of the guests whose turn has ended.
+func (s *surveyor) collect(ctx context.Context, t agents.Task, ids []string) error {
+	if t.Runtime == agents.Host || len(ids) == 0 {
+		return nil
+	}
+	team, err := agents.OfTask(s.DB, t.ID)
+	// One at a time, since this is in the background and a runtime's commands are costly.
+	for _, a := range team {
+		if slices.Contains(ids, a.ID) && a.Presence != "" {
+			_, collectErr := grid.Keeper{Hub: s.Hub}.Collect(ctx, t, []agents.Agent{a})
+			err = errors.Join(err, collectErr)
+		}
+	}
+	return err
 }
 
 // endedTurns reads the new events, and lists by task the agents that have stopped working.

@@ -12,8 +12,8 @@ var layers = [][]string{
 	{"cmd"},
 	{"controller"},
 	{"ops"},
-	{"grid", "messages", "board", "merge", "usage", "alerts"},
-	{"providers", "events"},
+	{"grid", "messages", "board", "merge", "usage", "alerts", "guest"},
+	{"providers", "events", "sandbox"},
 	{"agents", "worktree", "tmuxctl", "skill"},
 	{"internal"},
 }

@@ -48,7 +48,7 @@ func expand(s Spec, c config.Config) (Spec, error) {
 
 // Grant settles each cell's access: the flag's if given, else its profile's, else the standard.
 // It fails for a provider that is not installed or cannot do what is asked.
-func (s Shape) Grant(c config.Config, flag, standard agents.Access) error {
+func (s Shape) Grant(c config.Config, flag, standard agents.Access, inGuests bool) error {
 	for i := range s.Cells {
 		cell := &s.Cells[i]
 		if cell.Access = cmp.Or(flag, cell.Access, standard); !cell.Access.Valid() {
@@ -59,7 +59,7 @@ func (s Shape) Grant(c config.Config, flag, standard agents.Access) error {
 			continue
 		}
 		recipe, err := installed(c, cell.Command)
-		if err == nil {
+		if err == nil || inGuests { // a guest has its own
 			cell.Access, err = recipe.Grant(cell.Access, cell.Model, cell.Effort)
 		}
 		if err != nil {

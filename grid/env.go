@@ -63,5 +63,8 @@ func becomeAgent(t agents.Task, a agents.Agent, env []string) error {
 		name, value, _ := strings.Cut(v, "=")
 		_ = os.Setenv(name, value) // an entry with no name is dropped
 	}
+	if a.Guest() {
+		return nil
+	}
 	return os.Chdir(a.Dir)
 }

@@ -14,6 +14,7 @@ import (
 
 	"amux/agents"
 	"amux/internal/proc"
+	"amux/sandbox"
 	"amux/tmuxctl"
 	"amux/worktree"
 )
@@ -43,6 +44,30 @@ type tree struct {
 	task agents.Task
 	dir  worktree.Dir
 	work worktree.Work
+	// guest, if set, holds the work. dir is then empty, unless it has the worktree mounted.
+	guest *sandbox.Guest
+}
+
+func (t tree) String() string {
+	if t.guest != nil {
+		return t.guest.SandboxName
+	}
+	return string(t.dir)
+}
+
+func (t tree) look(ctx context.Context) (worktree.Work, error) {
+	if t.guest != nil {
+		return guestWork(ctx, *t.guest)
+	}
+	return t.dir.Work(ctx)
+}
+
+func (t tree) save(ctx context.Context) (ref string, err error) {
+	if t.guest == nil {
+		return t.dir.Save(ctx, t.task.String()+"/"+filepath.Base(string(t.dir)))
+	}
+	err = t.guest.Visit(ctx, func() (err error) { ref, err = t.guest.Save(ctx); return err })
+	return ref, err
 }
 
 // Kill ends agents and their children. Earlier tasks of the same name count too, so --clean reaches what they left.
@@ -80,7 +105,9 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 			if t.Open() {
 				result.Agents = append(result.Agents, a.Name)
 			}
-			if a.Worktree != "" {
+			if a.Guest() {
+				trees = append(trees, tree{task: t, dir: worktree.Dir(a.Worktree), guest: new(k.Guest(t, a))})
+			} else if a.Worktree != "" {
 				trees = append(trees, tree{task: t, dir: worktree.Dir(a.Worktree)})
 			}
 		}
@@ -108,7 +135,7 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 		return result, k.clean(ctx, tasks, trees, req.Force, &result)
 	}
 	for _, t := range trees {
-		result.Kept = append(result.Kept, string(t.dir))
+		result.Kept = append(result.Kept, t.String())
 	}
 	return result, nil
 }
@@ -136,11 +163,18 @@ func (k Keeper) stop(ctx context.Context, tasks []agents.Task, panes []tmuxctl.P
 		return err
 	}
 	for _, a := range team {
-		if err := errors.Join(k.Retire(ctx, a), os.RemoveAll(k.State.Agent(a.ID))); err != nil {
+		err := k.Retire(ctx, a)
+		if !a.Guest() { // a guest has the directory mounted until it is removed
+			err = errors.Join(err, os.RemoveAll(k.State.Agent(a.ID)))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	for i := range tasks {
+		if err := k.stopGuests(ctx, tasks[i], slices.DeleteFunc(slices.Clone(team), func(a agents.Agent) bool { return a.TaskID != tasks[i].ID })); err != nil {
+			return err
+		}
 		_ = os.Remove(gate(k.Hub, tasks[i].ID))
 		if tasks[i].Worktree == "" {
 			if err := tasks[i].Move(k.DB, agents.Cleaned); err != nil {
@@ -165,7 +199,7 @@ func inspect(ctx context.Context, trees []tree) error {
 	group.SetLimit(2 * runtime.NumCPU())
 	for i := range trees {
 		group.Go(func() (err error) {
-			if trees[i].work, err = trees[i].dir.Work(ctx); err != nil {
+			if trees[i].work, err = trees[i].look(ctx); err != nil {
 				return fmt.Errorf("%w; amux cannot tell what it holds, so look and delete it by hand", err)
 			}
 			return nil
@@ -180,7 +214,7 @@ func refusal(trees []tree, force bool, outcome string) error {
 	hint := "commit it, or add --force to save it under refs/amux/saved/ first"
 	for _, t := range trees {
 		if !force && !t.work.None() || len(t.work.Nested) > 0 {
-			lines = append(lines, fmt.Sprintf("  %s: %s", t.dir, t.work))
+			lines = append(lines, fmt.Sprintf("  %s: %s", t, t.work))
 		}
 		if len(t.work.Nested) > 0 {
 			hint = "no ref can hold a nested repository: push it or move it out, then try again"
@@ -202,17 +236,17 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 	}
 	for _, t := range trees {
 		if !t.work.None() {
-			ref, err := t.dir.Save(ctx, t.task.String()+"/"+filepath.Base(string(t.dir)))
+			ref, err := t.save(ctx)
 			if err != nil {
 				return fmt.Errorf("%w; no worktree was removed", err)
 			}
-			result.Saved = append(result.Saved, Saved{string(t.dir), ref})
+			result.Saved = append(result.Saved, Saved{t.String(), ref})
 		}
 	}
 	for _, t := range tasks {
 		var paths []string
 		for _, tree := range trees {
-			if tree.task.ID == t.ID {
+			if tree.task.ID == t.ID && tree.dir != "" {
 				paths = append(paths, string(tree.dir))
 			}
 		}
@@ -223,6 +257,9 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 			return fmt.Errorf("%w; the worktrees were kept, so fix that, or add --force to remove them anyway", err)
 		} else if err != nil {
 			k.Say(err.Error())
+		}
+		if err := k.removeGuests(ctx, t); err != nil {
+			return err
 		}
 		if err := errors.Join(worktree.Repo(t.Repo).Remove(ctx, append(paths, t.Scratch())), os.RemoveAll(k.State.Logs(t.ID))); err != nil {
 			return err

@@ -6,18 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"amux/agents"
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/proc"
 	"amux/providers"
-	"amux/worktree"
 )
 
 // Launch is the first thing that runs in an agent's pane. Once the spawn is committed it
@@ -59,8 +55,17 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 	if err != nil {
 		return err
 	}
-	if err := setUp(ctx, h, *a, settings.Setup); err != nil {
+	g := Keeper{Hub: h}.Guest(*t, a.Agent)
+	if a.Guest() {
+		if err := enterGuest(ctx, h, &g); err != nil {
+			return err
+		}
+	}
+	if err := setUp(ctx, h, g, settings.Setup); err != nil {
 		return err
+	}
+	if a.Guest() {
+		return hostGuest(ctx, h, g, settings.Config, a.Detail == restored)
 	}
 	// A raw command is the user's own from first word to last, so it gets the adapter and nothing from the config.
 	recipe := providers.Recipe{Name: a.Provider, Adapted: providers.Named(a.Provider)}
@@ -85,25 +90,5 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 	if !a.Raw() {
 		return proc.Replace(slices.Concat(recipe.Command, args), os.Environ())
 	}
-	return proc.Replace(shellArgv(a.Agent, *t, args), os.Environ())
-}
-
-func shellArgv(a agents.Agent, t agents.Task, args []string) []string {
-	head, program, rest := providers.Program(a.Command)
-	// A script named by a relative path may be untracked, and so missing from the worktree.
-	if original := filepath.Join(t.Dir, program); strings.Contains(program, "/") && !filepath.IsAbs(program) &&
-		!worktree.Dir(program).Exists() && worktree.Dir(original).Exists() {
-		program = shellescape.Quote(original)
-	}
-	if len(args) > 0 {
-		program += ` "$@"`
-	}
-	// Always sh, so that the result does not depend on the user's shell. A lone command replaces
-	// it, which makes the pane's exit status and signals the command's own.
-	if head == "" && !strings.ContainsAny(a.Command, ";&|\n(){}") {
-		if _, err := proc.Find(strings.TrimSuffix(program, ` "$@"`)); err == nil {
-			head = "exec "
-		}
-	}
-	return append([]string{"/bin/sh", "-c", head + program + rest, "sh"}, args...)
+	return proc.Replace(providers.ShellArgv(a.Command, t.Dir, args), os.Environ())
 }

@@ -122,6 +122,9 @@ func (k Keeper) Reopen(ctx context.Context, t *agents.Task) error {
 			return err
 		}
 	}
+	if t.Runtime != agents.Host {
+		ctx = worktree.WithoutHooks(ctx)
+	}
 	return worktree.Repo(t.Repo).Reopen(ctx, t.Branch, t.Worktree)
 }
 

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,20 +16,28 @@ import (
 	"amux/events"
 	"amux/internal/proc"
 	"amux/internal/text"
+	"amux/sandbox"
 	"amux/worktree"
 )
 
 // setUp runs the config's setup in the agent's own pane, once for each worktree.
 // So it is in view, holds up nobody else, and leaves its output behind if it fails.
-func setUp(ctx context.Context, h events.Hub, a events.Agent, command string) error {
-	if command == "" || a.Worktree == "" {
+func setUp(ctx context.Context, h events.Hub, a sandbox.Guest, command string) (err error) {
+	if command == "" || a.Branch == "" {
 		return nil
 	}
-	admin, err := worktree.Dir(a.Worktree).AdminDir(ctx)
-	done := filepath.Join(admin, "amux-setup-done")
+	// The mark lies with what it vouches for: a worktree or a guest.
+	run, beside := proc.Cmd{Name: "/bin/sh", Args: []string{"-c", command}}, h.State.Agent(a.ID)
+	if a.Guest() {
+		run = inGuest(a, true, command)
+	} else {
+		beside, err = worktree.Dir(a.Worktree).AdminDir(ctx)
+	}
+	done := filepath.Join(beside, "amux-setup-done")
 	if err != nil || worktree.Dir(done).Exists() {
 		return err
 	}
+	run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stdout, os.Stderr
 	report := func(r agents.Report) error {
 		now, err := h.Fresh(ctx, a.ID)
 		return errors.Join(err, h.Correct(ctx, events.Observed{Agent: now, Report: r}))
@@ -37,9 +46,9 @@ func setUp(ctx context.Context, h events.Hub, a events.Agent, command string) er
 		return err
 	}
 	fmt.Println("amux: " + events.SettingUp + text.Show(command))
-	if _, err := proc.Run(ctx, proc.Cmd{Name: "/bin/sh", Args: []string{"-c", command}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}); err != nil {
-		failure := "setup failed: " + strings.TrimPrefix(err.Error(), "/bin/sh: ")
-		return errors.Join(fmt.Errorf("%s, so %s was not started; fix it, then run `amux restore %s %s`", failure, a.Name, a.Workspace, a.Task),
+	if _, err := proc.Run(ctx, run); err != nil {
+		failure := "setup failed: " + strings.TrimPrefix(err.Error(), run.Name+": ")
+		return errors.Join(fmt.Errorf("%s, so %s was not started; fix it, then run `amux restore %s %s`", failure, a.Name, a.Workspace, a.Task.Name),
 			report(agents.Report{Kind: agents.KindExit, Ending: agents.Crashed, Detail: failure}))
 	}
 	return errors.Join(os.WriteFile(done, nil, 0o600), report(agents.Report{Kind: agents.KindSpawn, Detail: "setup done"}))
@@ -65,12 +74,17 @@ func (k Keeper) cleanUp(ctx context.Context, t agents.Task) error {
 	defer cancel()
 	var group errgroup.Group
 	for _, a := range append(team, Checker(t)) {
-		if worktree.Dir(a.Worktree).Exists() {
+		if a.Guest() && a.RuntimeStatus != sandbox.Removed || !a.Guest() && worktree.Dir(a.Worktree).Exists() {
 			group.Go(func() error {
 				var out strings.Builder
-				cmd := proc.Cmd{Name: "/bin/sh", Args: []string{"-c", settings.Cleanup}, Dir: a.Worktree, Env: k.EnvFor(t, a), Stdout: &out, Stderr: &out}
-				if _, err := proc.Run(ctx, cmd); err != nil {
-					return fmt.Errorf("cleanup failed in %s (%w): %s", a.Worktree, err, text.Line(out.String()[max(0, out.Len()-1000):], 1000))
+				cmd := proc.Cmd{Name: "/bin/sh", Args: []string{"-c", settings.Cleanup}, Dir: a.Worktree, Env: k.EnvFor(t, a)}
+				visit := func(_ context.Context, f func() error) error { return f() }
+				if g := k.Guest(t, a); a.Guest() {
+					cmd, visit = inGuest(g, false, settings.Cleanup), g.Visit
+				}
+				cmd.Stdout, cmd.Stderr = &out, &out
+				if err := visit(ctx, func() error { _, err := proc.Run(ctx, cmd); return err }); err != nil {
+					return fmt.Errorf("cleanup failed in %s (%w): %s", cmp.Or(a.SandboxName, a.Worktree), err, text.Line(out.String()[max(0, out.Len()-1000):], 1000))
 				}
 				return nil
 			})

@@ -8,6 +8,7 @@ import (
 	"amux/agents"
 	"amux/internal/lock"
 	"amux/internal/store"
+	"amux/sandbox"
 	"amux/worktree"
 )
 
@@ -49,6 +50,9 @@ func (k Keeper) reserve(ctx context.Context, t *agents.Task, s Spawn) ([]agents.
 		}
 		if t.Branch != "" {
 			a.Branch, a.Worktree, a.Dir = branchOf(a.Name), dirOf(a.Name), dirOf(a.Name)
+		}
+		if t.Runtime != agents.Host {
+			sandbox.Name(*t, &a)
 		}
 		team[i] = a
 	}

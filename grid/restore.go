@@ -87,7 +87,7 @@ func (k Keeper) restoreTask(ctx context.Context, t agents.Task, req Restore) ([]
 		if a.Session != "" && a.Provider != "" {
 			r.Action = Resume
 		}
-		if a.Provider == "" && a.Raw() && a.Reporter == "" && req.Task == "" {
+		if a.Provider == "" && a.Raw() && a.Reporter == "" && !a.Guest() && req.Task == "" {
 			// It could be a deploy script as well as an agent.
 			r.Action, r.Reason = Skip, fmt.Sprintf("it never emitted an event; `amux restore %s %s` runs it again", t.Workspace, t.Name)
 		} else {
@@ -124,7 +124,7 @@ func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, 
 		return err
 	}
 	for _, a := range chosen {
-		if !a.Raw() {
+		if !a.Raw() && !a.Guest() {
 			if _, err := installed(settings.Config, a.Command); err != nil {
 				return err
 			}

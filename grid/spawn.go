@@ -29,6 +29,8 @@ type Spawn struct {
 	Base            string // a revision; "" is the checkout's HEAD
 	Shared          bool   // the agents work in Dir itself
 	Shape           Shape
+	Runtime         string
+	Placement       agents.Placement
 	// Started runs for each agent in the transaction that makes the grid live.
 	Started func(tx store.Querier, a agents.Agent) error
 }
@@ -54,6 +56,9 @@ func (k Keeper) Spawn(ctx context.Context, s Spawn) (agents.Task, error) {
 	}
 	session, first := sessionOf(tasks, panes)
 	t, err := k.newTask(ctx, s, tasks, session, first)
+	if err == nil {
+		err = checkRuntime(ctx, t, s.Shape.Cells)
+	}
 	if err != nil {
 		return t, err
 	}
@@ -114,7 +119,7 @@ func (k Keeper) newTask(ctx context.Context, s Spawn, tasks []agents.Task, sessi
 	}
 	return agents.Task{
 		ID: agents.NewID(), Socket: k.Socket(), WorkspaceID: first.WorkspaceID, Workspace: s.Workspace, Name: s.Task,
-		Phase: agents.Spawning, Dir: dir, Repo: string(checkout.Repo), Base: base, BaseRef: ref,
+		Phase: agents.Spawning, Dir: dir, Repo: string(checkout.Repo), Base: base, BaseRef: ref, Runtime: s.Runtime, Placement: s.Placement,
 		Rows: s.Shape.Rows, Cols: s.Shape.Cols, Created: store.Now(),
 	}, nil
 }
@@ -130,7 +135,9 @@ func (k Keeper) build(ctx context.Context, t *agents.Task, team []agents.Agent, 
 	if t.Branch != "" {
 		trees := []worktree.New{{Path: t.Worktree, Branch: t.Branch, Commit: t.Base}}
 		for _, a := range team {
-			trees = append(trees, worktree.New{Path: a.Worktree, Branch: a.Branch, Commit: t.Base})
+			if a.Worktree != "" {
+				trees = append(trees, worktree.New{Path: a.Worktree, Branch: a.Branch, Commit: t.Base})
+			}
 		}
 		group.Go(func() error { return worktree.Repo(t.Repo).Create(groupCtx, worktree.Dir(t.Dir), trees) })
 		group.Go(func() error {
@@ -148,6 +155,9 @@ func (k Keeper) build(ctx context.Context, t *agents.Task, team []agents.Agent, 
 		return err
 	})
 	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := k.provision(ctx, *t, team); err != nil {
 		return err
 	}
 	return k.DB.Tx(func(tx store.Querier) error {
@@ -188,10 +198,15 @@ func (k Keeper) undo(ctx context.Context, t agents.Task) error {
 	if err := k.closePanes(ctx, team, panes, inTask(t)); err != nil {
 		return err
 	}
+	if err := k.removeGuests(ctx, t); err != nil {
+		return err
+	}
 	if t.Branch != "" {
 		repo, paths, branches := worktree.Repo(t.Repo), []string{t.Worktree}, []string{t.Branch}
 		for _, a := range team {
-			paths, branches = append(paths, a.Worktree), append(branches, a.Branch)
+			if branches = append(branches, a.Branch); a.Worktree != "" {
+				paths = append(paths, a.Worktree)
+			}
 		}
 		if err := repo.Remove(ctx, paths); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/store"
+	"amux/worktree"
 )
 
 const (
@@ -27,6 +28,8 @@ type Queue struct {
 	Say    func(string)
 	// Workshop is called before a check is run.
 	Workshop func(agents.Task) (Workshop, error)
+	// Prime is called before a branch goes back to its owner.
+	Prime func(t agents.Task, agentID string)
 	// Record runs in the transaction that stores outcomes. Several come together when they share one cause.
 	Record func(tx store.Querier, t agents.Task, outcomes []*Merge) error
 }
@@ -98,6 +101,9 @@ func (q Queue) round(ctx context.Context) error {
 	if err != nil || t == nil {
 		return errors.Join(errors.New("read the task of a merge"), err)
 	}
+	if t.Runtime != agents.Host {
+		ctx = worktree.WithoutHooks(ctx)
+	}
 	r := round{Queue: q, task: *t}
 	if err := q.DB.Tx(r.take); err != nil || len(r.batch) == 0 {
 		return err
@@ -151,6 +157,9 @@ func (r *round) run(ctx context.Context) error {
 func (r *round) conclude(status Status, reason string, merges ...*Merge) error {
 	if len(merges) == 0 {
 		return nil
+	}
+	if status == Conflict || status == CheckFailed {
+		r.Prime(r.task, merges[0].AgentID)
 	}
 	defer r.Wake()
 	return r.DB.Tx(func(tx store.Querier) error {

@@ -63,7 +63,7 @@ func Survey(ctx context.Context, db *store.DB, t agents.Task, lookAt []string) (
 		if err := s.measure(ctx, t, tips[a.Branch].Commit, onto); err != nil {
 			return false, err
 		}
-		if slices.Contains(lookAt, a.ID) {
+		if slices.Contains(lookAt, a.ID) && !a.Guest() {
 			if status, err := worktree.Dir(a.Worktree).Status(ctx); err == nil { // a worktree that is gone keeps its last count
 				s.Dirty = len(status.Changed)
 			}

@@ -58,7 +58,7 @@ func route(m Message, s situation) plan {
 	}
 	// The final space keeps a trailing \ or @word from taking the Enter.
 	paste := plan{paste: m.envelope() + " " + body + " "}
-	inbox := func() bool { return s.provider.Inbox.Open(contact, s.pane, m.Text(), s.posted) }
+	inbox := func() bool { return !s.agent.Guest() && s.provider.Inbox.Open(contact, s.pane, m.Text(), s.posted) }
 	// Esc puts a prompt back in the box for the person to edit, so even amux's own text gets a while.
 	stale := !sight.Blank && !sight.Background && s.previous != nil && max(s.previous.Sent, s.agent.Since).Age() >= proofWait
 	switch {
@@ -87,7 +87,7 @@ const turnEnd = time.Second
 func routeToProgram(m Message, s situation) plan {
 	// tmux cannot tell whether a program takes bracketed pastes. One that does not reads each line as a prompt, and a tab as a key.
 	text := strings.NewReplacer("\n", " ", "\t", " ").Replace(m.Text())
-	if len(text) > proc.LineLimit && proc.LineMode(s.pane.TTY) {
+	if len(text) > proc.LineLimit && (s.agent.Presence == agents.ReadsLines || !s.agent.Guest() && proc.LineMode(s.pane.TTY)) {
 		return plan{fail: fmt.Sprintf("%s reads whole lines, and a terminal cuts those at %d bytes; send a file's path instead", s.agent.Name, proc.LineLimit)}
 	}
 	if p := s.previous; p != nil && p.Status != Delivered && p.Receipt == s.pane.Typed && !p.Unverified {
@@ -103,14 +103,15 @@ const firstEvent = 10 * time.Second
 func admit(m Message, a events.Agent) (plan, bool) {
 	root, _ := a.Process.Info()
 	leader, _ := root.Leader()
-	reporter, running := a.Reporter.Info()
 	const hint = "; nothing was typed (a person can pass --unverified)"
 	switch {
+	case a.Guest() && a.Presence == "":
+		return plan{hold: "the pane is not connected to " + a.Name + "'s guest"}, false
 	case m.Unverified && a.Provider == "":
 		return plan{}, true
 	case leader.ShellUse() == proc.Interactive && (a.Provider == "" || a.State == agents.Idle):
 		return plan{fail: a.Name + " is at a shell prompt, which would run the text as a command" + hint}, false
-	case a.Provider != "", running && reporter.Group == reporter.Foreground && reporter.ShellUse() != proc.Interactive:
+	case a.Provider != "", a.Reporter.Reading(), a.Presence == agents.ReadsKeys, a.Presence == agents.ReadsLines:
 		return plan{}, true
 	}
 	why := "no program that ran `amux event emit` is reading " + a.Name + "'s terminal"

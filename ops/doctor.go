@@ -129,7 +129,7 @@ func checkStore(h events.Hub) []Finding {
 // silent reports whether an agent's CLI should have run a hook by now, and has not.
 func silent(q store.Querier, a events.Agent) bool {
 	p := providers.Named(a.Provider)
-	if p == nil || a.Reporter != "" || !a.Running() {
+	if p == nil || a.Guest() || a.Reporter != "" || !a.Running() {
 		return false
 	}
 	worked, _ := events.Worked(q, a.ID)

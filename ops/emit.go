@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"amux/agents"
 	"amux/events"
@@ -20,6 +19,7 @@ type EmitRequest struct {
 	Pane    string
 	Detail  string
 	Payload providers.Payload
+	Nested  bool // a guest says that it comes from a program that its agent started
 }
 
 // Emit records an event. Its result is what the hook prints for its CLI, if anything.
@@ -37,7 +37,7 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 	if who.Provider != "" && r.Kind == agents.KindExit {
 		r.Kind = agents.KindInfo // it is dead when its process is gone
 	}
-	reporter := reporterOf(s.lineage, who.Process)
+	reporter := proc.Caller(s.lineage, who.Process)
 
 	var before, after events.Agent
 	var proved bool
@@ -47,9 +47,9 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 			return err
 		}
 		before = *a
-		switch below := s.below(a.Reporter, reporter); {
+		switch below := proc.Below(s.lineage, a.Reporter, reporter) || s.inGuest() && req.Nested; {
 		// A CLI runs its own hooks outside its sandbox, so one from inside is a child's.
-		case below && a.Provider != "", (below || s.confined) && req.Payload.Event != "":
+		case below && a.Provider != "", (below || s.confined && !s.inGuest()) && req.Payload.Event != "":
 			r = agents.Report{Kind: agents.KindInfo, Detail: "from a nested agent: " + string(r.Kind)}
 		case !below && reporter != "":
 			a.Reporter = reporter
@@ -79,33 +79,8 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 	default:
 		s.Bells().Ring(events.TopicLog)
 	}
-	if req.Pane != "" || reporter != after.Reporter {
+	if req.Pane != "" || reporter != after.Reporter || req.Nested {
 		return nil, nil
 	}
-	return req.Payload.Reply(providers.Named(who.Provider)), nil
-}
-
-// reporterOf finds the program that an emit speaks for: its nearest ancestor within the pane
-// that is more than a shell started to run it. It is "" for an emit from outside the pane.
-func reporterOf(lineage []proc.Info, root proc.ID) proc.ID {
-	top := slices.IndexFunc(lineage, func(p proc.Info) bool { return p.ID() == root })
-	if top < 0 {
-		return ""
-	}
-	for i := 1; i < top; i++ {
-		p := lineage[i]
-		args := proc.Args(p.PID)
-		wrapper := proc.ShellUseOf(args) == proc.Wrapper && p.PID != p.Foreground
-		subshell := p.Name == lineage[i+1].Name && p.PID != p.Group && slices.Equal(args, proc.Args(p.Parent))
-		if !wrapper && !subshell {
-			return p.ID()
-		}
-	}
-	return root
-}
-
-// below reports whether an emit comes from a program that the agent's own has started.
-func (s *Session) below(own, reporter proc.ID) bool {
-	i := slices.IndexFunc(s.lineage, func(p proc.Info) bool { return p.ID() == own })
-	return i >= 0 && own != reporter && s.lineage[i].ShellUse() != proc.Interactive
+	return req.Payload.Reply(providers.Named(who.Provider), who.Guest()), nil
 }

@@ -31,9 +31,14 @@ func (s *Session) find(ctx context.Context, ref string) (events.Agent, error) {
 		matches, err = events.ByName(s.DB, s.Socket(), label)
 		matches = matches[max(0, len(matches)-1):]
 	}
+	if s.inGuest() {
+		matches = slices.DeleteFunc(matches, func(a events.Agent) bool { return a.TaskID != s.agent.TaskID })
+	}
 	switch {
 	case err != nil:
 		return events.Agent{}, err
+	case len(matches) == 0 && s.inGuest():
+		return events.Agent{}, fmt.Errorf("agent %.80q not found in your task, which is all that a guest reaches; `amux ctx` lists it", ref)
 	case len(matches) == 0:
 		return events.Agent{}, fmt.Errorf("agent %.80q not found; `amux lsw` lists the names, labels and panes", ref)
 	case len(matches) == 1:
@@ -50,6 +55,9 @@ func (s *Session) find(ctx context.Context, ref string) (events.Agent, error) {
 func (s *Session) speaker(ctx context.Context, pane string) (*events.Agent, error) {
 	if pane == "" {
 		return s.agent, nil
+	}
+	if s.inGuest() {
+		return nil, errNamesCaller
 	}
 	a, err := s.find(ctx, pane)
 	if err != nil {

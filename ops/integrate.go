@@ -59,6 +59,10 @@ func integrate(ctx context.Context, s *Session, req IntegrateRequest) (res Integ
 	if err != nil && !req.DryRun {
 		return res, err
 	}
+	held, err := s.keeper().Collect(ctx, t, team)
+	if err != nil {
+		return res, err
+	}
 	merges, head, err := merge.Plan(ctx, t, team, check)
 	if err != nil {
 		return res, err
@@ -69,7 +73,13 @@ func integrate(ctx context.Context, s *Session, req IntegrateRequest) (res Integ
 	var looks sync.WaitGroup
 	looks.Go(func() {
 		for i, a := range team {
-			left[i].Uncommitted, left[i].Elsewhere = merge.Left(ctx, a)
+			if !a.Guest() {
+				left[i].Uncommitted, left[i].Elsewhere = merge.Left(ctx, a)
+			} else if has, ok := held[a.ID]; ok {
+				if left[i].Uncommitted = has.Work.Files; has.On != a.Branch {
+					left[i].Elsewhere = cmp.Or(has.On, "a detached HEAD")
+				}
+			}
 		}
 	})
 	if req.DryRun {

@@ -17,7 +17,9 @@ const recheck = 500 * time.Millisecond
 // State returns every agent that has a pane.
 var State = Op[struct{}, []events.Agent]{"state", func(ctx context.Context, s *Session, _ struct{}) ([]events.Agent, error) {
 	all, err := s.current(ctx)
-	return slices.DeleteFunc(all, func(a events.Agent) bool { return a.Phase != agents.Live }), err
+	return slices.DeleteFunc(all, func(a events.Agent) bool {
+		return a.Phase != agents.Live || s.inGuest() && a.WorkspaceID != s.agent.WorkspaceID
+	}), err
 }}
 
 // TailRequest picks events.

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"amux/events"
+	"amux/guest"
 	"amux/internal/channel"
 	"amux/internal/proc"
 	"amux/internal/store"
@@ -34,15 +35,25 @@ type Client struct {
 
 // Call runs the operation.
 func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (res Res, err error) {
-	if dir := os.Getenv(providers.ChannelVariable); dir != "" {
+	if dir := os.Getenv(providers.ChannelVariable); dir != "" || guest.Client {
+		call := func(request channel.Request) (json.RawMessage, error) {
+			if !guest.Client {
+				return channel.Call(ctx, dir, request, c.Say)
+			}
+			host, err := guest.Host()
+			if err != nil {
+				return nil, err
+			}
+			return host.Call(ctx, request, c.Say)
+		}
 		args, err := json.Marshal(req)
 		if err != nil {
 			return res, err
 		}
 		request := channel.Request{Op: op.name, Args: args}
-		result, err := channel.Call(ctx, dir, request, c.Say)
+		result, err := call(request)
 		for errors.Is(err, channel.ErrCut) && slices.ContainsFunc(repeatable(), func(o servable) bool { return o.is(op.name) }) {
-			result, err = channel.Call(ctx, dir, request, c.Say)
+			result, err = call(request)
 		}
 		if err == nil {
 			err = json.Unmarshal(result, &res)
@@ -78,7 +89,7 @@ func (op Op[Req, Res]) is(name string) bool { return op.name == name }
 
 func (op Op[Req, Res]) serve(ctx context.Context, s *Session, args json.RawMessage) (any, error) {
 	var req Req
-	if err := json.Unmarshal(args, &req); err != nil {
+	if err := decodeStrictly(args, &req); err != nil {
 		return nil, fmt.Errorf("read the %s request: %w", op.name, err)
 	}
 	return op.local(ctx, s, req)

@@ -21,7 +21,14 @@ import (
 )
 
 func queueOf(h events.Hub, env []string, say func(string), taskID string) merge.Queue {
-	return merge.Queue{Hub: h, TaskID: taskID, Say: say, Record: recordMerges, Workshop: func(t agents.Task) (merge.Workshop, error) {
+	return merge.Queue{Hub: h, TaskID: taskID, Say: say, Record: recordMerges, Prime: func(t agents.Task, agentID string) {
+		// A guest cannot sync by itself, so it is given the branch to merge.
+		if a, _ := events.ByID(h.DB, agentID); a != nil && a.Guest() && a.State != agents.Dead {
+			if err := (grid.Keeper{Hub: h}).Guest(t, a.Agent).Refresh(context.Background()); err != nil {
+				say("give " + a.Name + " the integration branch: " + err.Error())
+			}
+		}
+	}, Workshop: func(t agents.Task) (merge.Workshop, error) {
 		settings, err := grid.Settings(h.State, t.Dir)
 		return merge.Workshop{
 			Env: grid.Keeper{Hub: h, Env: env}.EnvFor(t, grid.Checker(t)), Setup: settings.Setup, Limit: time.Duration(settings.CheckTimeout) * time.Second,
@@ -91,6 +98,9 @@ func recordMerges(tx store.Querier, t agents.Task, outcomes []*merge.Merge) erro
 		return err
 	}
 	body := fmt.Sprintf("Your branch at %.7s was not merged: %s. Run `amux sync`, fix it, commit, and run `amux integrate`.", m.Tip, m.Reason)
+	if owner.Guest() {
+		body = fmt.Sprintf("Your branch at %.7s was not merged: %s. Run `git merge %s`, fix it and commit.", m.Tip, m.Reason, t.Branch)
+	}
 	if m.Status == merge.CheckFailed {
 		body += fmt.Sprintf("\nThe check is: %s\nIts output ends:\n%s", m.Check, m.LogEnd())
 	}

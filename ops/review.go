@@ -46,6 +46,9 @@ func diff(ctx context.Context, s *Session, req DiffRequest) (res DiffResult, err
 		if err != nil {
 			return res, err
 		}
+		if _, err := s.keeper().Collect(ctx, t, team); err != nil {
+			return res, err
+		}
 		res.Branch = team[0].Branch
 	} else if err := s.sayUnmerged(ctx, t, "; --agent NAME shows one"); err != nil {
 		return res, err

@@ -14,6 +14,7 @@ import (
 	"amux/grid"
 	"amux/internal/store"
 	"amux/messages"
+	"amux/sandbox"
 )
 
 // SpawnRequest asks for a grid.
@@ -25,6 +26,8 @@ type SpawnRequest struct {
 	Rows, Cols      int
 	Base            string // "" takes it from the config
 	Shared          bool
+	Runtime         string
+	Placement       agents.Placement
 	Prompt          string
 	Access          agents.Access // "" takes it from the config
 }
@@ -45,8 +48,12 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 	if err := s.maySpawn(req, shape); err != nil {
 		return nil, err
 	}
+	if req.Placement, err = sandbox.Settle(ctx, req.Runtime, req.Placement); err != nil {
+		return nil, err
+	}
 	t, err := s.keeper().Spawn(ctx, grid.Spawn{
 		Workspace: req.Workspace, Task: req.Task, NewWorkspace: req.NewWorkspace, Dir: req.Dir, Shape: shape, Base: req.Base, Shared: req.Shared,
+		Runtime: req.Runtime, Placement: req.Placement,
 		Started: func(tx store.Querier, a agents.Agent) error {
 			if req.Prompt == "" {
 				return nil
@@ -92,7 +99,7 @@ func (s *Session) shape(req *SpawnRequest) (shape grid.Shape, err error) {
 	if !s.person && !s.agent.Access.Grants(standard) {
 		standard = s.agent.Access
 	}
-	return shape, shape.Grant(settings.Config, req.Access, standard)
+	return shape, shape.Grant(settings.Config, req.Access, standard, req.Runtime != agents.Host)
 }
 
 func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
@@ -107,6 +114,11 @@ func (s *Session) maySpawn(req SpawnRequest, shape grid.Shape) error {
 	for _, cell := range shape.Cells {
 		if !s.agent.Access.Grants(cell.Access) {
 			return fmt.Errorf("%s has %s access and cannot start agents with %s; ask for no more than your own", s.agent.Name, s.agent.Access, cell.Access)
+		}
+	}
+	if req.Runtime != agents.Host {
+		if err := s.requireFull("--runtime"); err != nil {
+			return err
 		}
 	}
 	if req.Shared {

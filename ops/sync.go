@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,18 +9,19 @@ import (
 	"amux/agents"
 	"amux/events"
 	"amux/internal/lock"
+	"amux/internal/text"
 	"amux/merge"
 	"amux/messages"
+	"amux/sandbox"
 	"amux/worktree"
 )
 
 // SyncResult is what bringing the integration branch into an agent's did.
 type SyncResult struct {
-	Agent     string   `json:"agent"`
-	Branch    string   `json:"branch"`
-	Worktree  string   `json:"worktree"`
-	Commits   int      `json:"commits"`
-	Conflicts []string `json:"conflicts"` // left in the worktree
+	Agent    string `json:"agent"`
+	Branch   string `json:"branch"`
+	Worktree string `json:"worktree"`
+	merge.CaughtUp
 }
 
 // Sync merges the integration branch into the branch of the agent that the request names, or the caller's.
@@ -34,36 +36,28 @@ func syncAgent(ctx context.Context, s *Session, ref string) (res SyncResult, err
 	if err != nil {
 		return res, err
 	}
-	dir := worktree.Dir(a.Worktree)
-	res = SyncResult{Agent: a.Name, Branch: t.Branch, Worktree: a.Worktree, Conflicts: []string{}}
-	release, err := lock.Dir(ctx, a.Worktree) // a second sync would take the first one's merge for its own
+	res = SyncResult{Agent: a.Name, Branch: t.Branch, Worktree: cmp.Or(a.Worktree, a.SandboxName)}
+	release, err := lock.Exclusive(ctx, s.Run().Lock("sync."+a.ID)) // a second sync would take the first one's merge for its own
 	if err != nil {
 		return res, err
 	}
 	defer release()
-	head, err := merge.Ready(ctx, dir, a.Branch)
-	if err != nil {
-		return res, err
+	if g := s.keeper().Guest(*t, a.Agent); a.Guest() {
+		err = g.Visit(ctx, func() (err error) {
+			errand := g.Errand()
+			if errand.Identity, err = merge.Checkout(*t).Author(ctx), g.Refresh(ctx); err == nil {
+				res.CaughtUp, err = sandbox.Ask[merge.CaughtUp](ctx, g, "sync", errand)
+			}
+			return err
+		})
+	} else {
+		res.CaughtUp, err = merge.CatchUp(ctx, worktree.Dir(a.Worktree), a.Branch, t.Branch, t.String()+"/"+a.Name)
 	}
-	tip, _, err := dir.Resolve(ctx, "refs/heads/"+t.Branch)
-	if err != nil {
+	if err != nil || own || len(res.Conflicts) == 0 {
 		return res, err
-	}
-	if res.Commits, err = dir.Ahead(ctx, head, tip); err != nil || res.Commits == 0 {
-		return res, err
-	}
-	ctx, cancel := merge.Bounded(ctx)
-	defer cancel()
-	err = dir.CatchUp(ctx, tip, fmt.Sprintf("Merge branch '%s' into %s", t.Branch, a.Branch), t.String()+"/"+a.Name)
-	conflict, ok := errors.AsType[*worktree.ConflictError](err)
-	if !ok {
-		return res, err
-	}
-	if res.Conflicts = conflict.Files; own {
-		return res, nil
 	}
 	defer s.Wake(a.ID)
-	return res, notify(s.DB, a, fmt.Sprintf("The integration branch is being merged into yours, and has left a %s. Resolve it and commit.", conflict))
+	return res, notify(s.DB, a, "The integration branch is being merged into yours, and has left a conflict in "+text.List(res.Conflicts)+". Resolve it and commit.")
 }
 
 // syncable finds the agent, and refuses one whose files would change under it.
@@ -78,7 +72,7 @@ func (s *Session) syncable(ctx context.Context, ref string) (a events.Agent, own
 	}
 	switch own = s.agent != nil && s.agent.ID == a.ID; {
 	case err != nil:
-	case a.Worktree == "" || a.Phase == agents.Cleaned:
+	case a.Branch == "" || a.Phase == agents.Cleaned:
 		err = fmt.Errorf("%s has no worktree of its own, so there is nothing to sync", a.Name)
 	case !own && a.State != agents.Idle && a.State != agents.Dead:
 		err = fmt.Errorf("%s, so its worktree was left alone; try again after `amux event wait %s`", messages.Obstacle(a), a.Name)

@@ -45,6 +45,11 @@ type claudeSettings struct {
 }
 
 func claudeArgs(_ context.Context, l Launch) ([]string, error) {
+	if l.Guest {
+		if err := claudeSettleIn(l); err != nil {
+			return nil, err
+		}
+	}
 	// Hooks go in a plugin: there an event that this version lacks is ignored, while in settings it blocks start-up.
 	var plugin struct {
 		Hooks map[string][]hookGroup `json:"hooks"`

@@ -72,14 +72,16 @@ func codexArgs(ctx context.Context, l Launch) ([]string, error) {
 
 	if l.Agent.Access == agents.Full {
 		c.args = append(c.args, "--dangerously-bypass-approvals-and-sandbox")
-	} else {
+	} else if !l.Guest {
 		channel := l.State.Channel(l.Agent.ID)
 		if err := os.MkdirAll(channel, 0o700); err != nil {
 			return nil, err
 		}
 		c.set("shell_environment_policy.set."+ChannelVariable, channel)
 	}
-	if l.Agent.Access == agents.Edit || l.Agent.Access == agents.ReadOnly {
+	if l.Guest {
+		c.err = cmp.Or(c.err, c.inGuest(l))
+	} else if l.Agent.Access == agents.Edit || l.Agent.Access == agents.ReadOnly {
 		profile, err := codexSandbox(ctx, l)
 		if err != nil {
 			return nil, err
@@ -142,10 +144,8 @@ func codexSandbox(ctx context.Context, l Launch) (codexProfile, error) {
 		return codexProfile{}, err
 	}
 	fs[l.Repo], fs[admin], fs[filepath.Join(l.Agent.Worktree, ".git")] = "read", "write", "read"
-	for _, name := range []string{"objects", "refs", "logs", "lfs", "reftable"} {
-		if path := filepath.Join(l.Repo, name); worktree.Dir(path).Exists() {
-			fs[path] = "write"
-		}
+	for _, path := range worktree.Repo(l.Repo).Writable() {
+		fs[path] = "write"
 	}
 	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
 		fs[filepath.Join(admin, name)] = "read"

@@ -22,6 +22,8 @@ type Launch struct {
 	Prompt string
 	// Restored means that the agent has run before.
 	Restored bool
+	// Guest means that this launch is inside one. Trusted then says whether the user trusts the repository on the host.
+	Guest, Trusted bool
 }
 
 // flags appends name and value where the value is set.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"amux/agents"
+	"amux/skill"
 )
 
 // Payload is the JSON that a hook gets on stdin. Claude Code and Codex share its vocabulary.
@@ -143,7 +144,7 @@ func (p Payload) tool() string {
 
 // Reply is the hook's output that briefs the model at the start of a conversation, or nil.
 // A resumed conversation has had its briefing.
-func (p Payload) Reply(provider *Provider) []byte {
+func (p Payload) Reply(provider *Provider, inGuest bool) []byte {
 	if provider == nil || p.Event != "SessionStart" || p.Source == "resume" {
 		return nil
 	}
@@ -154,6 +155,9 @@ func (p Payload) Reply(provider *Provider) []byte {
 		} `json:"hookSpecificOutput"`
 	}
 	reply.Output.Event, reply.Output.Context = p.Event, provider.Briefing()
+	if inGuest {
+		reply.Output.Context += skill.InGuest
+	}
 	data, _ := json.Marshal(reply) // strings always encode
 	return data
 }

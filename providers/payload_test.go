@@ -83,7 +83,7 @@ func TestOnlyANewConversationIsBriefed(t *testing.T) {
 		{"SessionStart", "resume"}: false, {"UserPromptSubmit"}: false, {"Stop"}: false,
 	} {
 		payload := Payload{Event: p[0], Source: p[1]}
-		if reply := payload.Reply(&codex); json.Valid(reply) != briefed || payload.Reply(nil) != nil {
+		if reply := payload.Reply(&codex, false); json.Valid(reply) != briefed || payload.Reply(nil, false) != nil {
 			t.Errorf("%q: got %.80q", p, reply)
 		}
 	}

@@ -26,3 +26,6 @@ func Pointer() string {
 		"Commit your work: only commits are merged. A prompt that starts with `[amux NAME ...]` is a message from that teammate, " +
 		"and one with `[amux user ...]` is from your user. Load the amux skill before you coordinate with others."
 }
+
+// InGuest follows the briefing of an agent that runs in a guest.
+const InGuest = "\nYou run in a sandbox, where amux offers only ctx, note, notes, send, messages and event. Your user merges your commits."

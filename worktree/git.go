@@ -27,6 +27,9 @@ func (d Dir) git(ctx context.Context, args ...string) (string, error) {
 func (d Dir) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
 	// Without optional locks, looking at a worktree never makes its agent's commit fail.
 	c.Env = append(append(environment(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.Env...)
+	if ctx.Value(hooksOff{}) != nil {
+		c.Args = append([]string{"-c", "core.hooksPath=/dev/null"}, c.Args...)
+	}
 	c.Name, c.Args = "git", append([]string{"-C", string(d)}, c.Args...)
 	out, err := proc.Run(ctx, c)
 	return strings.TrimSuffix(out, "\n"), err

@@ -61,11 +61,14 @@ type Work struct {
 	Files   []string
 	Hidden  []string // edits that git was told to overlook
 	Commits int      // on a detached HEAD and no ref
+	Aside   []string // refs of a private clone, with commits that its branch lacks
 	Nested  []string // repositories inside it, whose history no ref of this one can hold
 }
 
 // None reports whether the worktree can go without loss.
-func (w Work) None() bool { return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested) == 0 }
+func (w Work) None() bool {
+	return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested)+len(w.Aside) == 0
+}
 
 func (w Work) String() string {
 	var parts []string
@@ -74,6 +77,9 @@ func (w Work) String() string {
 	}
 	if w.Commits > 0 {
 		parts = append(parts, text.Count(w.Commits, "commit")+" on a detached HEAD")
+	}
+	if len(w.Aside) > 0 {
+		parts = append(parts, "commits only on "+text.List(w.Aside))
 	}
 	if len(w.Nested) > 0 {
 		parts = append(parts, "work in the nested repository "+text.List(w.Nested))

@@ -112,6 +112,11 @@ func answer(ctx context.Context, req Request, fifo *os.File, handle Handler) {
 			}
 		}
 	}()
+	send(Answer(ctx, req, handle, send))
+}
+
+// Answer runs a request, sends what it says on the way, and returns the last frame.
+func Answer(ctx context.Context, req Request, handle Handler, send func(Reply)) Reply {
 	final := Reply{Done: true}
 	result, err := handle(ctx, req, func(s string) { send(Reply{Say: s}) })
 	if err == nil {
@@ -120,5 +125,5 @@ func answer(ctx context.Context, req Request, fifo *os.File, handle Handler) {
 	if err != nil {
 		final.Error = err.Error()
 	}
-	send(final)
+	return final
 }

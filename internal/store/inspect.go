@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/mattn/go-sqlite3"
 	"golang.org/x/sys/unix"
 )
 
@@ -40,7 +39,7 @@ func Inspect(path string) (*DB, error) {
 		err = db.Get(&verdict, "PRAGMA quick_check(1)")
 	}
 	if verdict != "ok" {
-		err = sqlite3.Error{Code: sqlite3.ErrCorrupt}
+		err = errDamaged
 	}
 	if err != nil || version < len(steps) {
 		return nil, errors.Join(Explain(err, path), conn.Close())

@@ -1,0 +1,94 @@
+// Package remote carries a guest's calls to the host: HTTP over a Unix socket, a relayed stream or loopback.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"amux/internal/channel"
+)
+
+// patience is how long a caller waits for a host that is not listening. A controller restarts well within it.
+const patience = 2 * time.Second
+
+// Host is where a guest calls, and as whom.
+type Host struct {
+	Address string // a socket's path, or an http:// URL
+	Token   string
+}
+
+// Call sends a request and returns the result.
+func (h Host) Call(ctx context.Context, req channel.Request, say func(string)) (json.RawMessage, error) {
+	url, transport := h.Address, &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment}
+	if strings.HasPrefix(h.Address, "/") {
+		url, transport.Proxy = "http://amux", nil
+	}
+	transport.DialContext = h.dial
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/"+req.Op, bytes.NewReader(req.Args))
+	if err != nil {
+		return nil, err
+	}
+	post.Header.Set("Authorization", "Bearer "+h.Token)
+	res, err := transport.RoundTrip(post)
+	if err != nil {
+		return nil, fmt.Errorf("amux on the host cannot be reached (%w); try again, or ask your user to run `amux lsw`", err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	if res.StatusCode != http.StatusOK {
+		reason, _ := io.ReadAll(io.LimitReader(res.Body, 500))
+		return nil, fmt.Errorf("the host refused the call (%s): %s", res.Status, bytes.TrimSpace(reason))
+	}
+	for decoder := json.NewDecoder(res.Body); ; {
+		var r channel.Reply
+		if decoder.Decode(&r) != nil {
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
+			return nil, channel.ErrCut
+		}
+		if r.Say != "" {
+			say(r.Say)
+		}
+		if r.Error != "" {
+			return nil, errors.New(r.Error)
+		}
+		if r.Done {
+			return r.Result, nil
+		}
+	}
+}
+
+func (h Host) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if strings.HasPrefix(h.Address, "/") {
+		network, address = "unix", h.Address
+	}
+	return dialPatiently(ctx, network, address)
+}
+
+func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+	for start := time.Now(); ; {
+		conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
+		if err == nil || time.Since(start) > patience {
+			return conn, err
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// Dial connects to a Unix socket, waiting a while for its listener.
+func Dial(ctx context.Context, socket string) (conn net.Conn, err error) {
+	err = shortened(socket, func(short string) (err error) { conn, err = dialPatiently(ctx, "unix", short); return err })
+	return conn, err
+}

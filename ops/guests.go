@@ -1,0 +1,89 @@
+package ops
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"amux/agents"
+	"amux/events"
+	"amux/internal/channel"
+	"amux/internal/remote"
+	"amux/sandbox"
+	"amux/tmuxctl"
+)
+
+// permissions lists what a guest's token is good for. An operation that is under none cannot be reached with one.
+func permissions() map[string][]servable {
+	return map[string][]servable{
+		"context:read":   {Context, Notes, Messages, State, Wait},
+		"notes:write":    {Note},
+		"events:write":   {Emit, Present},
+		"messages:write": {Send, Await, Cancel},
+	}
+}
+
+// AdmitGuests turns a token into its agent. With an id it admits only that one.
+// It serves the guests of any socket, since they share the store and may share a port.
+func AdmitGuests(h events.Hub, only string) remote.Admit {
+	return func(token string) (string, channel.Handler) {
+		a, err := events.ByID(h.DB, sandbox.Bearer(token))
+		if err != nil || a == nil || !sandbox.Holds(a.Agent, token) || only != "" && a.ID != only {
+			return "", nil
+		}
+		hub := h
+		hub.Tmux = tmuxctl.Server(a.Socket)
+		return a.ID, func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
+			s := &Session{Hub: hub, Say: say, caller: caller{agent: a, confined: true}}
+			for _, granted := range permissions() {
+				if i := slices.IndexFunc(granted, func(op servable) bool { return op.is(req.Op) }); i >= 0 {
+					return granted[i].serve(ctx, s, req.Args)
+				}
+			}
+			return nil, fmt.Errorf("no permission of a guest covers %.40q; ask your user to run it", req.Op)
+		}
+	}
+}
+
+// inGuest reports whether the call came from inside a guest.
+func (s *Session) inGuest() bool { return s.confined && s.agent.Guest() }
+
+var errNamesCaller = errors.New("a guest speaks only as itself; leave out --pane")
+
+// decodeStrictly refuses a field that the operation does not have, such as one that names a caller.
+func decodeStrictly(args json.RawMessage, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(args))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// Present records what a guest says of its terminal.
+var Present = Op[agents.Presence, struct{}]{"present", func(_ context.Context, s *Session, p agents.Presence) (struct{}, error) {
+	if !s.inGuest() || !slices.Contains([]agents.Presence{"", agents.Connected, agents.ReadsKeys, agents.ReadsLines}, p) {
+		return struct{}{}, errors.New("only a guest has a presence")
+	}
+	defer s.Wake(s.agent.ID)
+	return struct{}{}, s.agent.Present(s.DB, p)
+}}
+
+// Runtime checks a runtime, and changes nothing.
+func Runtime(ctx context.Context, name string, p agents.Placement) (found []Finding) {
+	p, err := sandbox.Settle(ctx, name, p)
+	if err != nil {
+		return []Finding{{"runtime", Broken, err.Error()}}
+	}
+	if name == agents.Host {
+		return nil
+	}
+	for _, check := range sandbox.Preflight(ctx, name, p) {
+		if check.Problem != "" {
+			found = append(found, Finding{check.Name, Broken, check.Problem})
+		} else {
+			found = append(found, Finding{check.Name, Fine, check.Found})
+		}
+	}
+	return found
+}

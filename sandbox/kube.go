@@ -1,0 +1,115 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"amux/agents"
+	"amux/internal/proc"
+)
+
+type kube struct{}
+
+// pinContext records the cluster that is meant now, so that a later change of context cannot send amux to another.
+func pinContext(ctx context.Context, p agents.Placement) (_ agents.Placement, err error) {
+	if p.KubeConfig = os.Getenv("KUBECONFIG"); p.KubeContext == "" {
+		if p.KubeContext, err = run(ctx, "kubectl", "config", "current-context"); err != nil {
+			return p, fmt.Errorf("%w; name a cluster with --kube-context", err)
+		}
+	}
+	if p.Namespace == "" {
+		p.Namespace, err = run(ctx, kubectl(p, "config", "view", "--minify", "--output=jsonpath={..namespace}")...)
+	}
+	if p.Namespace == "" {
+		p.Namespace = "default"
+	}
+	return p, err
+}
+
+func kubectl(p agents.Placement, args ...string) []string {
+	return slices.Concat([]string{"env", "KUBECONFIG=" + p.KubeConfig, "kubectl", "--context=" + p.KubeContext, "--namespace=" + p.Namespace}, args)
+}
+
+// The work is on a volume, so it outlasts a restart of the container. The pod gets no credentials for the cluster.
+const podTemplate = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":%s,"labels":{"app.kubernetes.io/managed-by":"amux"}},"spec":{
+"automountServiceAccountToken":false,"enableServiceLinks":false,"terminationGracePeriodSeconds":5,"volumes":[{"name":"amux","emptyDir":{}}],
+"containers":[{"name":"agent","image":%s,"imagePullPolicy":"IfNotPresent","command":%s,"securityContext":{"allowPrivilegeEscalation":false},
+"volumeMounts":[{"name":"amux","mountPath":%s}],
+"resources":{"limits":{"cpu":%s,"memory":"%dMi"},"requests":{"cpu":"10m","memory":"%dMi"}}}]}}`
+
+// podLimit covers scheduling and the pull of a large image.
+const podLimit = 10 * time.Minute
+
+func (k kube) create(ctx context.Context, g Guest) (string, error) {
+	quote := func(value any) []byte { data, _ := json.Marshal(value); return data } // strings always encode
+	p := g.Task.Placement
+	pod := fmt.Sprintf(podTemplate, quote(g.SandboxName), quote(image(p)), quote(idle), quote(Root), quote(cpus(g)), p.Memory, min(p.Memory, 256))
+	argv := kubectl(p, "create", "--validate=false", "--filename=-", "--output=jsonpath={.metadata.uid}")
+	id, err := proc.Run(ctx, proc.Cmd{Name: argv[0], Args: argv[1:], Stdin: strings.NewReader(pod)})
+	if err != nil {
+		return "", err
+	}
+	return id, k.start(ctx, g)
+}
+
+// start waits for the pod's container, which the cluster keeps running.
+func (kube) start(ctx context.Context, g Guest) error {
+	const query = `--output=jsonpath={.status.containerStatuses[0].ready} {.status.phase} {..state.waiting.reason} {..state.waiting.message} {.status.conditions[?(@.reason=="Unschedulable")].message}`
+	for start, pause := time.Now(), 200*time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
+		state, err := run(ctx, kubectl(g.Task.Placement, "get", "pod", g.SandboxName, query)...)
+		if err != nil || strings.HasPrefix(state, "true") {
+			return err
+		}
+		hopeless := slices.ContainsFunc([]string{"Err", "BackOff", "InvalidImageName", "Failed"}, func(s string) bool { return strings.Contains(state, s) })
+		if hopeless || time.Since(start) > podLimit {
+			return fmt.Errorf("the pod does not start: %s", strings.Join(strings.Fields(strings.TrimPrefix(state, "false")), " "))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (kube) exec(g Guest, terminal bool, argv ...string) []string {
+	flags := "-i"
+	if terminal {
+		flags = "-it"
+	}
+	return append(kubectl(g.Task.Placement, "exec", flags, "--container=agent", g.SandboxName, "--"), argv...)
+}
+
+func (kube) status(ctx context.Context, g Guest) (string, error) {
+	name, err := run(ctx, kubectl(g.Task.Placement, "get", "pod", g.SandboxName, "--ignore-not-found", "--output=name")...)
+	if name == "" && err == nil {
+		return Removed, nil
+	}
+	return Running, err
+}
+
+// stop leaves the pod idle: one that is deleted takes its files with it.
+func (kube) stop(context.Context, Guest) error { return nil }
+
+func (kube) remove(ctx context.Context, g Guest) error {
+	return do(ctx, kubectl(g.Task.Placement, "delete", "pod", g.SandboxName, "--ignore-not-found")...)
+}
+
+func (kube) address(Guest) string { return RelaySocket }
+
+func (kube) check(ctx context.Context, p agents.Placement) (all []Check) {
+	all = append(all, probe(ctx, "cluster", "check it with `kubectl cluster-info --context "+p.KubeContext+"`", kubectl(p, "get", "--raw=/readyz", "--request-timeout=10s")...))
+	if all[0].Problem != "" {
+		return all
+	}
+	fix := fmt.Sprintf("have it granted, as by `kubectl create rolebinding amux --clusterrole=edit --user=YOU --namespace=%s`", p.Namespace)
+	for _, right := range [][]string{{"create", "pods"}, {"delete", "pods"}, {"create", "pods", "--subresource=exec"}} {
+		all = append(all, probe(ctx, "may "+strings.Join(right, " "), fix, kubectl(p, append([]string{"auth", "can-i"}, right...)...)...))
+	}
+	return all
+}

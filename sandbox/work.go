@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"amux/worktree"
+)
+
+// Errand is the request of the client's verbs that work on its repository.
+type Errand struct {
+	Dir, Branch string
+	Integration string
+	Private     bool   // the repository is the guest's own, so its other branches and stashes die with it
+	SavedAs     string // the name for work that is saved
+	Identity    []string
+}
+
+// Errand describes the guest's repository.
+func (g Guest) Errand() Errand {
+	return Errand{Dir: g.Dir, Branch: g.Branch, Integration: g.Task.Branch, Private: g.Worktree == "", SavedAs: g.Task.String() + "/" + g.Name}
+}
+
+func (g Guest) repo() worktree.Repo { return worktree.Repo(g.Task.Repo) }
+
+func (g Guest) link() worktree.Link {
+	return worktree.Through(g.runtime().exec(g, false, "git"), g.Dir)
+}
+
+func (g Guest) push(ctx context.Context, branches ...string) error {
+	return g.repo().PushTo(ctx, g.link(), branches...)
+}
+
+// Refresh gives the guest the integration branch as it is now. The guest must be up.
+func (g Guest) Refresh(ctx context.Context) error {
+	if g.Worktree != "" {
+		return nil
+	}
+	return g.push(ctx, g.Task.Branch)
+}
+
+func (g Guest) fetch(ctx context.Context, refspecs ...string) error {
+	from := g.link()
+	if g.Task.Runtime == dockerSandbox {
+		from = worktree.Link("sandbox-" + g.SandboxName)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, errors.New("the guest does not answer"))
+	defer cancel()
+	return g.repo().FetchFrom(ctx, from, refspecs...)
+}
+
+// Collect brings the agent's commits to its branch on the host, and says what else the guest holds. The guest must be up.
+func (g Guest) Collect(ctx context.Context) (Holdings, error) {
+	const tries = 3 // it may commit between the look and the fetch
+	for range tries {
+		has, err := Ask[Holdings](ctx, g, "look", g.Errand())
+		if err != nil || g.Worktree != "" || has.Tip == "" {
+			return has, err
+		}
+		for fetched := false; ; fetched = true {
+			tips, err := g.repo().Branches(ctx, g.Branch)
+			if err != nil || tips[g.Branch].Commit == has.Tip {
+				return has, err
+			}
+			if fetched {
+				break
+			}
+			if err := g.fetch(ctx, "+refs/heads/"+g.Branch+":refs/heads/"+g.Branch); err != nil {
+				return has, fmt.Errorf("fetch the commits of %s: %w", g.Name, err)
+			}
+		}
+	}
+	return Holdings{}, fmt.Errorf("the branch of %s on the host is not the one in its guest; try again when it is idle", g.Name)
+}
+
+// Save puts all that the guest holds under refs/amux/saved/ on the host, and returns the ref of its files. The guest must be up.
+func (g Guest) Save(ctx context.Context) (string, error) {
+	errand := g.Errand()
+	if _, err := Ask[string](ctx, g, "save", errand); err != nil {
+		return "", err
+	}
+	// The host picks the place, whatever the guest answered.
+	under := "refs/amux/saved/" + errand.SavedAs + "/"
+	if g.Worktree == "" {
+		if err := g.fetch(ctx, "+"+under+"*:"+under+"*"); err != nil {
+			return "", fmt.Errorf("fetch the saved work of %s: %w", g.Name, err)
+		}
+	}
+	return g.repo().NewestRef(ctx, under)
+}
+
+// copyIncluded sends the files that .worktreeinclude lists.
+func (g Guest) copyIncluded(ctx context.Context) error {
+	staging, err := os.MkdirTemp("", "amux-include-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	if some, err := worktree.Dir(staging).Include(ctx, worktree.Dir(g.Task.Dir)); err != nil || !some {
+		return err
+	}
+	archive, w := io.Pipe()
+	defer func() { _ = archive.Close() }()
+	go func() {
+		packer := tar.NewWriter(w)
+		w.CloseWithError(errors.Join(packer.AddFS(os.DirFS(staging)), packer.Close()))
+	}()
+	_, err = g.Run(ctx, archive, "tar", "-x", "-o", "-f", "-", "-C", g.Dir)
+	return err
+}

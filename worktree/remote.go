@@ -1,0 +1,130 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"amux/internal/proc"
+)
+
+// Link is a remote's name, or the way to a repository in a guest.
+type Link string
+
+// Through links to the repository at dir, by a command line that runs git where that is.
+func Through(git []string, dir string) Link {
+	escape := strings.NewReplacer("%", "%%", " ", "% ")
+	var words []string
+	for _, word := range git {
+		words = append(words, escape.Replace(word))
+	}
+	return Link("ext::" + strings.Join(words, " ") + " %s " + escape.Replace(dir))
+}
+
+// PushTo gives a guest branches. It is no publication, so the user's pre-push hook does not run.
+func (r Repo) PushTo(ctx context.Context, to Link, branches ...string) error {
+	args := []string{"-c", "protocol.ext.allow=always", "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", string(to)}
+	for _, branch := range branches {
+		args = append(args, "+refs/heads/"+branch+":refs/heads/"+branch)
+	}
+	_, err := r.git(ctx, args...)
+	return err
+}
+
+// FetchFrom takes exactly these refs from a guest, and checks every object.
+func (r Repo) FetchFrom(ctx context.Context, from Link, refspecs ...string) error {
+	_, err := r.git(ctx, append([]string{
+		"-c", "protocol.ext.allow=always", "-c", "fetch.fsckObjects=true", "fetch", "--quiet", "--no-tags", "--no-prune", "--refmap=",
+		"--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", string(from),
+	}, refspecs...)...)
+	return err
+}
+
+// CreateBranches makes branches that have no worktree.
+func (r Repo) CreateBranches(ctx context.Context, commit string, branches []string) error {
+	var script strings.Builder
+	for _, branch := range branches {
+		fmt.Fprintf(&script, "create refs/heads/%s %s\n", branch, commit)
+	}
+	// With a reflog, commits that a guest rewrites away can still be found.
+	_, err := Dir(r).gitWith(ctx, proc.Cmd{Args: []string{"--git-dir=.", "update-ref", "--create-reflog", "--stdin"}, Stdin: strings.NewReader(script.String())})
+	return err
+}
+
+// NewestRef is the ref directly under a prefix whose commit is the newest.
+func (r Repo) NewestRef(ctx context.Context, prefix string) (string, error) {
+	ref, err := r.git(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(refname)", prefix+"*")
+	if err == nil && ref == "" {
+		err = fmt.Errorf("nothing arrived under %s", prefix)
+	}
+	return ref, err
+}
+
+// Writable lists the directories of the repository that a commit in a linked worktree writes.
+func (r Repo) Writable() (dirs []string) {
+	for _, name := range []string{"objects", "refs", "logs", "lfs", "reftable"} {
+		if path := filepath.Join(string(r), name); Dir(path).Exists() {
+			dirs = append(dirs, path)
+		}
+	}
+	return dirs
+}
+
+// Aside lists the refs of a private clone that hold commits which its branch, and the branches it was given, lack.
+func (d Dir) Aside(ctx context.Context, given ...string) (refs []string, err error) {
+	all, err := d.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/stash")
+	for ref := range strings.FieldsSeq(all) {
+		revisions := []string{"--ignore-missing", ref, "--not", "--remotes"}
+		for _, branch := range given {
+			revisions = append(revisions, "refs/heads/"+branch)
+		}
+		if n, err := d.count(ctx, revisions...); err != nil || n > 0 {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, err
+}
+
+// Keep copies refs, and each entry of the stash, under a prefix.
+func (d Dir) Keep(ctx context.Context, prefix string, refs []string) error {
+	for _, ref := range refs {
+		commits := ref
+		if ref == "refs/stash" {
+			commits, _ = d.git(ctx, "rev-list", "--walk-reflogs", ref)
+		}
+		for i, commit := range strings.Fields(commits) {
+			if _, err := d.git(ctx, "update-ref", fmt.Sprintf("%s%s-%d", prefix, strings.TrimPrefix(ref, "refs/"), i), commit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Author is the environment that makes git elsewhere commit as the user does here.
+func (d Dir) Author(ctx context.Context) []string {
+	ident, _ := d.git(ctx, "var", "GIT_AUTHOR_IDENT")
+	name, rest, found := strings.Cut(ident, " <")
+	email, _, _ := strings.Cut(rest, ">")
+	if !found {
+		return ownIdentity
+	}
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
+}
+
+// Include copies into the directory what a checkout's .worktreeinclude lists, and reports whether that is anything.
+func (d Dir) Include(ctx context.Context, from Dir) (bool, error) {
+	files, err := from.Top().included(ctx)
+	if err != nil {
+		return false, err
+	}
+	return len(files) > 0, d.copyIn(from.Top(), files)
+}
+
+type hooksOff struct{}
+
+// WithoutHooks makes git run none of the repository's hooks. A hook runs in the worktree, where it may execute what a guest wrote.
+func WithoutHooks(ctx context.Context) context.Context {
+	return context.WithValue(ctx, hooksOff{}, true)
+}
