@@ -30,7 +30,7 @@ func newProject(b *bench, files int) *project {
 	}
 	r.Write(filepath.Join(r.Dir, "zz-last"), "") // git writes files in order
 	r.Git("add", "--all")
-	r.Git("commit", "--quiet", "-m", "Fill the project")
+	r.Git("-c", "gc.auto=0", "commit", "--quiet", "-m", "Fill the project") // or it would race the gc below
 	r.Git("gc", "--quiet")
 	p := &project{Rig: r, agent: filepath.Join(r.Root, "agent"), arrivals: filepath.Join(r.Root, "arrivals"), samples: 5}
 	if files > 10_000 {

@@ -89,13 +89,13 @@ func TestConflictsAreForecastWhenABranchMoves(t *testing.T) {
 	r.Write(filepath.Join(c.Worktree, "TODO.md"), "uncommitted\n")
 	shows("1  "+clash(b.Name), "1  "+clash(a.Name), "0  []")
 
-	traced := r.With("GIT_TRACE=" + trace)
-	trials := func() int { return strings.Count(r.Read(trace), "git merge-tree") }
+	traced := r.With("GIT_TRACE=" + trace + "-reads")
 	r.Says(traced.Amux("ctx", "--pane", a.Name), "your branch would conflict with "+b.Name+" in TODO.md")
 	traced.Amux("lsw")
+	rig.Is(r, "gits while no branch has moved: ctx's listing", strings.Count(r.Read(trace+"-reads"), "built-in: git"), 1)
 	r.Commit(c.Worktree, "apart", "")
 	shows("1  "+clash(b.Name), "1  "+clash(a.Name), "1  []")
-	rig.Is(r, "trial merges", trials(), 1)
+	rig.Is(r, "trial merges", strings.Count(r.Read(trace), "git merge-tree"), 1)
 
 	r.Amux("integrate", "shop", "task0", "--agent", a.Name)
 	r.Says(r.Amux("ctx", "--pane", c.Name), "[merged]", b.Name+" would conflict with integration in TODO.md")
