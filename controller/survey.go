@@ -86,7 +86,7 @@ func (s *surveyor) endedTurns() (map[string][]string, error) {
 	turns, err := events.Turns(s.DB, s.Socket(), s.cursor, newest, store.Now().Add(-time.Hour))
 	ended := map[string][]string{}
 	for _, turn := range turns {
-		if turn.Was == agents.Busy || turn.State == agents.Busy {
+		if turn.Was == agents.Busy || turn.State == agents.Busy || turn.State == agents.Dead { // Claude Code writes its cost as it exits
 			s.active[turn.AgentID] = time.Now().Add(transcriptLag)
 		}
 		if turn.Was == agents.Busy {

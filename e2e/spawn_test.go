@@ -58,6 +58,17 @@ func TestDeadPaneKeepsOutputAndStatus(t *testing.T) {
 	})
 }
 
+func TestSpawnNamesTheRealMistake(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Fails("cannot name a workspace", "spw", "a b", "-a", "claude@")
+	r.Fails("not a directory", "spw", "shop", "-a", "claude@", "-p", "nowhere")
+	res := r.Try("spw", "shop", "-a", "clade:2", "-a", "exec cat", "-a", "while :; do cat; done")
+	r.Want(res, 0, "clade is not a provider")
+	rig.Is(r, "notices", strings.Count(res.Err, "\n"), 1)
+	r.Says(r.Amux("integrate", "shop", "task0", "--agent", "r0c1"), r.Listed()[1].Name)
+}
+
 func TestBadSpawnsCreateNothing(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

@@ -33,10 +33,27 @@ type Spawn struct {
 	Started func(tx store.Querier, a agents.Agent) error
 }
 
+// Check refuses a spawn whose names or directory are bad.
+func (s Spawn) Check() error {
+	err := errors.Join(agents.CheckName("workspace", s.Workspace), agents.CheckName("task", s.Task))
+	if err == nil && s.Dir != "" {
+		_, err = realDir(s.Dir)
+	}
+	return err
+}
+
+func realDir(given string) (string, error) {
+	dir, err := filepath.EvalSymlinks(given)
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a directory; give one with -p", given)
+	}
+	return dir, nil
+}
+
 // Spawn creates a grid whole or not at all. Its panes start while the worktrees are filled,
 // but wait at a gate until the spawn is committed, so no agent ever runs in a half-made task.
 func (k Keeper) Spawn(ctx context.Context, s Spawn) (agents.Task, error) {
-	if err := errors.Join(agents.CheckName("workspace", s.Workspace), agents.CheckName("task", s.Task)); err != nil {
+	if err := s.Check(); err != nil {
 		return agents.Task{}, err
 	}
 	locked := s.Task
@@ -87,9 +104,9 @@ func (k Keeper) newTask(ctx context.Context, s Spawn, tasks []agents.Task, sessi
 		return t, fmt.Errorf("task %s is running; pick another name, or end it with `amux kg %s %s`", tasks[taken], s.Workspace, s.Task)
 	}
 
-	dir, err := filepath.EvalSymlinks(cmp.Or(s.Dir, first.Dir))
-	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
-		return t, fmt.Errorf("%s is not a directory; give one with -p", cmp.Or(s.Dir, first.Dir))
+	dir, err := realDir(cmp.Or(s.Dir, first.Dir))
+	if err != nil {
+		return t, err
 	}
 	checkout, err := worktree.Inspect(ctx, dir)
 	if err != nil {

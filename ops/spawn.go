@@ -12,8 +12,10 @@ import (
 	"amux/agents"
 	"amux/events"
 	"amux/grid"
+	"amux/internal/proc"
 	"amux/internal/store"
 	"amux/messages"
+	"amux/providers"
 )
 
 // SpawnRequest asks for a grid.
@@ -33,6 +35,10 @@ type SpawnRequest struct {
 var Spawn = Op[SpawnRequest, []events.Agent]{"spawn", spawn}
 
 func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, error) {
+	// First, so that a mistake in these is not reported as a missing provider.
+	if err := (grid.Spawn{Workspace: req.Workspace, Task: req.Task, Dir: req.Dir}).Check(); err != nil {
+		return nil, err
+	}
 	shape, err := s.shape(&req)
 	if err != nil {
 		return nil, err
@@ -59,9 +65,28 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 		return nil, err
 	}
 	s.Wake()
+	s.sayMissing(ctx, shape)
 	s.ensureController(ctx, t.Server)
 	team, startErr := s.watchStart(ctx, t.ID)
 	return team, errors.Join(err, startErr)
+}
+
+// sayMissing tells of raw commands that start with a word that the shell does not know, such as a mistyped provider.
+func (s *Session) sayMissing(ctx context.Context, shape grid.Shape) {
+	seen := map[string]bool{}
+	for _, cell := range shape.Cells {
+		head, word, _ := providers.Program(cell.Command)
+		if !cell.Raw() || head != "" || seen[word] || agents.CheckName("program", word) != nil {
+			continue
+		}
+		seen[word] = true
+		if _, err := proc.Find(word); err == nil {
+			continue
+		}
+		if _, err := proc.Run(ctx, proc.Cmd{Name: "/bin/sh", Args: []string{"-c", `command -v "$0"`, word}, Env: s.env}); err != nil {
+			s.Say(word + " is not a provider, a profile or a program on PATH, so its pane will fail; `amux doctor` lists the providers")
+		}
+	}
 }
 
 // shape reads the request's specs in the light of the config, and fills in its base.
