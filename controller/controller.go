@@ -126,7 +126,7 @@ func (c *controller) audit(ctx context.Context) error {
 		return err
 	}
 	all, err := events.Open(c.DB, c.Socket())
-	c.Announce(ctx, slices.DeleteFunc(all, func(a events.Agent) bool {
+	c.Announce(slices.DeleteFunc(all, func(a events.Agent) bool {
 		return a.Server != c.server || !slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.ID == a.Pane && p.State != string(a.State) })
 	})...)
 	return err

@@ -36,7 +36,7 @@ func (h Hub) Bells() bell.Board { return bell.Board(h.Run().Bells()) }
 func (h Hub) Wake(ids ...string) { h.Bells().Ring(append(ids, TopicChanges, TopicLog)...) }
 
 // Announce shows new states on the panes and wakes those who wait. The store has them already.
-func (h Hub) Announce(ctx context.Context, changed ...Agent) {
+func (h Hub) Announce(changed ...Agent) {
 	if len(changed) == 0 {
 		return
 	}
@@ -48,8 +48,10 @@ func (h Hub) Announce(ctx context.Context, changed ...Agent) {
 			stamps = append(stamps, tmuxctl.Stamp{Pane: a.Pane, State: string(a.State)})
 		}
 	}
-	h.Wake(ids...)
-	_ = h.Tmux.Stamp(ctx, stamps...) // only a view, which the controller mends
+	// Only those who wait on these agents are in a hurry. The rest would compete with tmux for a core.
+	h.Bells().Ring(ids...)
+	_ = h.Tmux.Stamp(stamps...) // only a view, which the controller mends
+	h.Wake()
 }
 
 // Observed is a report that amux made itself by looking at an agent.
@@ -60,7 +62,7 @@ type Observed struct {
 
 // Correct logs observations and announces them. One that a hook has overtaken is dropped,
 // but an exit is overtaken only by a restart.
-func (h Hub) Correct(ctx context.Context, seen ...Observed) error {
+func (h Hub) Correct(_ context.Context, seen ...Observed) error {
 	if len(seen) == 0 {
 		return nil
 	}
@@ -82,7 +84,7 @@ func (h Hub) Correct(ctx context.Context, seen ...Observed) error {
 		return nil
 	})
 	if err == nil {
-		h.Announce(ctx, changed...)
+		h.Announce(changed...)
 	}
 	return err
 }

@@ -72,7 +72,7 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 	case err != nil:
 		return nil, err
 	case after.State != before.State:
-		s.Announce(ctx, after)
+		s.Announce(after)
 		s.ensureController(ctx, after.Server)
 	case proved || after.Reporter != before.Reporter:
 		s.Wake(after.ID)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"amux/internal/proc"
 )
 
 // Pane is what tmux knows of a pane at one moment.
@@ -126,7 +128,7 @@ const (
 type Stamp struct{ Pane, State string }
 
 // Stamp shows states on their panes and signals each pane's wait-for channel, amux-%N.
-func (s Server) Stamp(ctx context.Context, stamps ...Stamp) error {
+func (s Server) Stamp(stamps ...Stamp) error {
 	// Every hook that changes a state pays for this call, and arguments are a round trip cheaper than a script.
 	const perCall = 100
 	for len(stamps) > 0 {
@@ -135,7 +137,7 @@ func (s Server) Stamp(ctx context.Context, stamps ...Stamp) error {
 		for _, st := range stamps[:n] {
 			args = append(args, "set-option", "-q", "-p", "-t", st.Pane, optionState, st.State, ";", "wait-for", "-S", "amux-"+st.Pane, ";")
 		}
-		if _, err := s.do(ctx, args[:len(args)-1]...); unlessMissing(err) != nil {
+		if err := proc.Quiet(s.client(proc.Cmd{Args: args[:len(args)-1]}), callLimit); err != nil {
 			return err
 		}
 		stamps = stamps[n:]

@@ -95,15 +95,20 @@ func (s Server) do(ctx context.Context, args ...string) (string, error) {
 	return s.call(ctx, proc.Cmd{Args: args})
 }
 
-func (s Server) call(ctx context.Context, c proc.Cmd) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("the server does not answer"))
-	defer cancel()
+// client makes a command into a call of this server.
+func (s Server) client(c proc.Cmd) proc.Cmd {
 	c.Name, c.Args = "tmux", append([]string{"-u", "-S", string(s)}, c.Args...)
 	if c.Env == nil {
 		// A client needs no environment, and sending one to the server is a message per variable.
 		c.Env = []string{"LC_ALL=C.UTF-8", "HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH")}
 	}
-	out, err := proc.Run(ctx, c)
+	return c
+}
+
+func (s Server) call(ctx context.Context, c proc.Cmd) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("the server does not answer"))
+	defer cancel()
+	out, err := proc.Run(ctx, s.client(c))
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		for _, sign := range []string{"no server running", "server exited", "(No such file or directory)", "lost server", "no current target", "no sessions"} {
 			if strings.Contains(exit.Stderr, sign) {

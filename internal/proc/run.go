@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -75,6 +76,30 @@ func Run(ctx context.Context, c Cmd) (string, error) {
 		err = notInstalled(c.Name)
 	}
 	return stdout.String(), err
+}
+
+// Quiet is Run for a program whose output and status nobody wants, killed after limit.
+// It spares a hook the pipes, threads and probing that os/exec sets up.
+func Quiet(c Cmd, limit time.Duration) error {
+	path, err := Find(c.Name)
+	if err != nil {
+		return err
+	}
+	null, err := syscall.Open(os.DevNull, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	fd := uintptr(null)
+	pid, err := syscall.ForkExec(path, append([]string{c.Name}, c.Args...), &syscall.ProcAttr{Env: c.Env, Files: []uintptr{fd, fd, fd}})
+	if _ = syscall.Close(null); err != nil {
+		return err
+	}
+	defer time.AfterFunc(limit, func() { _ = syscall.Kill(pid, syscall.SIGKILL) }).Stop()
+	for {
+		if _, err := syscall.Wait4(pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
 }
 
 // Find returns the path of a program on PATH.
