@@ -4,43 +4,74 @@ set -eu
 
 claude_version=2.1.358
 codex_version=0.177.4
+gemini_version=0.72.0
+opencode_version=1.19.5
+pi_version=1.11.0
+node_major=22 node_minor=19 # the oldest that Pi runs on
 
 dir=${AMUX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/amux-dev}/agents
 mkdir -p "$dir"
 cd "$dir"
 bin=$(pwd)/node_modules/.bin
+own_node=$(pwd)/node
+
+new_enough() {
+	"$1" -e "const [a, b] = process.versions.node.split('.'); process.exit(a > $node_major || a == $node_major && b >= $node_minor ? 0 : 1)" 2>/dev/null
+}
+if ! new_enough node; then
+	if ! new_enough "$own_node/bin/node" && command -v micromamba >/dev/null; then
+		rm -rf "$own_node"
+		micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs=$node_major" >&2 || true
+	fi
+	if ! new_enough "$own_node/bin/node"; then
+		echo "install-agents: Pi needs Node $node_major.$node_minor or later. Put one first on PATH," \
+			"or install micromamba so that this script can fetch one from conda-forge." >&2
+		exit 1
+	fi
+	PATH=$own_node/bin:$PATH
+fi
 
 # Running the programs also catches a skipped install script, which leaves a stub.
 # They get a scratch HOME so that they never see the developer's own settings.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 reports() {
-	env -i PATH="$PATH" HOME="$scratch" "$bin/$1" --version 2>/dev/null | grep -qwF "$2"
+	env -i PATH="$PATH" HOME="$scratch" "$bin/$1" --version 2>/dev/null | grep -qwF "$2" ||
+		{ broken=$1 && false; }
 }
 installed() {
-	reports claude "$claude_version" && reports codex "$codex_version"
+	reports claude "$claude_version" && reports codex "$codex_version" && reports gemini "$gemini_version" &&
+		reports opencode "$opencode_version" && reports pi "$pi_version"
 }
 
 if ! installed; then
 	# npm does not rerun the install script of a package that is already unpacked.
 	rm -rf node_modules package-lock.json
-	# Claude's install script puts its native binary in place; npm needs it allowed by name.
+	# Two install scripts put a native binary in place; npm needs them allowed by name.
 	cat >package.json <<JSON
 {
   "private": true,
   "dependencies": {
     "@anthropic-ai/claude-code": "$claude_version",
-    "@openai/codex": "$codex_version"
+    "@earendil-works/pi-coding-agent": "$pi_version",
+    "@google/gemini-cli": "$gemini_version",
+    "@openai/codex": "$codex_version",
+    "opencode-ai": "$opencode_version"
   },
   "allowScripts": {
-    "@anthropic-ai/claude-code": true
+    "@anthropic-ai/claude-code": true,
+    "opencode-ai": true
   }
 }
 JSON
 	npm install --no-audit --no-fund >&2
 	if ! installed; then
-		echo "install-agents: claude or codex in $bin does not run; check that npm's ignore-scripts is off" >&2
+		echo "install-agents: $broken in $bin does not run; check that npm's ignore-scripts is off" >&2
 		exit 1
 	fi
+fi
+# The tests put this directory first on PATH, so the CLIs find this Node there.
+if [ "$(command -v node)" = "$own_node/bin/node" ]; then
+	ln -sf "$own_node/bin/node" "$bin/node"
 fi
 echo "$bin"

@@ -12,7 +12,7 @@ refuse() {
 
 scripts=$(cd "$(dirname "$0")" && pwd)
 PATH=$PATH:/usr/sbin:/sbin
-"$scripts/install-deps.sh" unshare:util-linux setpriv:util-linux ip:iproute2
+"$scripts/install-deps.sh" unshare:util-linux setpriv:util-linux ip:iproute2 rg:ripgrep # OpenCode would download ripgrep
 
 # An ordinary user needs a user namespace too, and its capabilities until loopback is up.
 flags=--net

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Tests amux with the real Claude Code and Codex CLIs on a mock model. Arguments go to `go test`.
+# Tests amux with the real agent CLIs on a mock model. Arguments go to `go test`.
 set -eu
 cd "$(dirname "$0")/.."
 

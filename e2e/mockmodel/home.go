@@ -36,7 +36,7 @@ stream_max_retries = 0
 `
 )
 
-// Home makes dir the home of a user who has set up both CLIs to use server and
+// Home makes dir the home of a user who has set up all the CLIs to use server and
 // trusts no directory. It returns their environment, less PATH and TERM.
 func Home(dir string, server *Server) (env []string, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
@@ -56,22 +56,25 @@ func Home(dir string, server *Server) (env []string, err error) {
 			return nil, err
 		}
 	}
-	return []string{
-		"HOME=" + dir,
+	if env, err = otherHomes(dir, server); err != nil {
+		return nil, err
+	}
+	return append(env,
+		"HOME="+dir,
 		"LANG=C.UTF-8",
-		"ANTHROPIC_BASE_URL=" + server.URL,
-		"ANTHROPIC_API_KEY=" + apiKey,
+		"ANTHROPIC_BASE_URL="+server.URL,
+		"ANTHROPIC_API_KEY="+apiKey,
 		"DISABLE_AUTOUPDATER=1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_MAX_RETRIES=0",
-		"CODEX_HOME=" + filepath.Join(dir, ".codex"),
+		"CODEX_HOME="+filepath.Join(dir, ".codex"),
 		// Codex creates no helper binaries when CODEX_HOME is under the temporary directory.
-		"TMPDIR=" + filepath.Join(dir, "tmp"),
-	}, nil
+		"TMPDIR="+filepath.Join(dir, "tmp"),
+	), nil
 }
 
-// Trust records that the user of home accepted repo in both CLIs' trust
-// dialogs. Linked worktrees inherit that. Call it while neither CLI is running.
+// Trust records that the user of home accepted repo in the CLIs' trust
+// dialogs. Linked worktrees inherit that. Call it while no CLI is running.
 func Trust(home, repo string) error {
 	repo, err := filepath.Abs(repo)
 	if err != nil {
@@ -81,6 +84,9 @@ func Trust(home, repo string) error {
 		return err
 	}
 	if err := trustInClaude(filepath.Join(home, claudeFile), repo); err != nil {
+		return err
+	}
+	if err := trustInOthers(home, repo); err != nil {
 		return err
 	}
 	return trustInCodex(filepath.Join(home, codexFile), repo)

@@ -1,4 +1,4 @@
-// Package mockmodel stands in for the model behind Claude Code and Codex, so
+// Package mockmodel stands in for the model behind the agent CLIs, so
 // that tests can drive the real CLIs with no network and no account.
 //
 // The first directive in the newest prompt scripts the reply. It runs to the
@@ -6,7 +6,7 @@
 //
 //	RUN: <command>       call the shell tool
 //	RUN64: <base64>      RUN for a command that holds newlines or directives
-//	ASK: <command>       RUN, asking to leave the sandbox (Claude: plain RUN)
+//	ASK: <command>       RUN, asking to leave the sandbox (all but Codex: plain RUN)
 //	TOOL: <name> <json>  call any tool with that input
 //	JS: <code>           run JavaScript in Codex's exec tool
 //	SLOW: <seconds>      stream for that long
@@ -24,7 +24,7 @@ import (
 	"time"
 )
 
-// Server serves the Anthropic Messages API and the OpenAI Responses API.
+// Server serves the Anthropic Messages API, the Gemini API, and the OpenAI Responses and chat APIs.
 type Server struct {
 	// URL is http://127.0.0.1:PORT, with no trailing slash.
 	URL string
@@ -41,6 +41,8 @@ func Start() *Server {
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
 	mux.HandleFunc("POST /v1/messages/count_tokens", serveTokenCount)
 	mux.HandleFunc("POST /v1/responses", s.serveResponses)
+	mux.HandleFunc("POST /v1/chat/completions", s.serveChat)
+	mux.HandleFunc("POST /v1beta/models/{call}", s.serveGemini)
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s

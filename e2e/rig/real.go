@@ -44,7 +44,7 @@ func Isolated() (bin string, err error) {
 	return bin, nil
 }
 
-// NewReal makes a rig whose repository both CLIs trust.
+// NewReal makes a rig whose repository the CLIs trust.
 func NewReal(t testing.TB) *Real {
 	t.Helper()
 	r := NewUntrusting(t)
