@@ -6,10 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"amux/agents"
 	"amux/events"
 	"amux/messages"
 	"amux/providers"
+	"amux/tmuxctl"
 )
 
 const (
@@ -19,6 +22,10 @@ const (
 	dialogLag = 1200 * time.Millisecond
 	// unreadableAfter is how long a CLI may start without showing a box or a known dialog.
 	unreadableAfter = 15 * time.Second
+	// loadingLimit is the same for one that is plainly still loading. OpenCode's first start can take over a minute.
+	loadingLimit = 2 * time.Minute
+	// resumeLag is how long a CLI that resumes must look ready. Gemini CLI takes its box away again to load the conversation.
+	resumeLag = time.Second
 	// promptLag is how long a CLI that was given a first prompt may look idle before it takes it.
 	promptLag = 5 * time.Second
 )
@@ -93,7 +100,7 @@ func (c *controller) look(ctx context.Context, due []string, now time.Time) (see
 		last := c.looks[a.ID]
 		var r agents.Report
 		if pane, ok := panes[a.Pane]; ok && !pane.Dead && pane.PID == a.Process.PID() {
-			r = correction(a, providers.Named(a.Provider).Read(pane, messages.Contact(a)))
+			r = review(a, pane)
 		}
 		confirmed := r.Kind == last.kind
 		if !confirmed {
@@ -104,11 +111,30 @@ func (c *controller) look(ctx context.Context, due []string, now time.Time) (see
 		if r.Kind == "" || !confirmed && a.State != agents.Starting {
 			continue
 		}
+		if r.Kind == agents.KindStop && a.State == agents.Starting && a.Session != "" && providers.Named(a.Provider).EarlyBox && now.Sub(last.since) < resumeLag {
+			continue
+		}
 		if launching, _ := messages.Launching(c.DB, a.ID); !launching || r.Kind != agents.KindStop || now.Sub(last.since) >= promptLag {
 			seen = append(seen, events.Observed{Agent: a, Report: r})
 		}
 	}
 	return seen, err
+}
+
+// review is the correction that a pane calls for, once its CLI has loaded.
+func review(a events.Agent, pane tmuxctl.Pane) agents.Report {
+	p := providers.Named(a.Provider)
+	sight := p.Read(pane, messages.Contact(a))
+	early := p.EarlyBox && sight.State == agents.Idle && !a.Reporter.Alive()
+	switch {
+	case a.State == agents.Starting && a.Since.Age() < loadingLimit && (early || strings.TrimSpace(ansi.Strip(pane.Screen)) == ""):
+		return agents.Report{}
+	case early && a.State == agents.Starting:
+		return agents.Report{Kind: agents.KindNotify, Detail: "its hooks have not run; check that its settings allow them"}
+	case early:
+		return agents.Report{}
+	}
+	return correction(a, sight)
 }
 
 // correction is the event that brings an agent's state in line with a sight of it. Its kind is empty if none is due.

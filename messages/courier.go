@@ -139,12 +139,18 @@ func (c courier) paste(ctx context.Context, m Message, text string, pane tmuxctl
 	if claimed, err := c.claim(&m, Typed, agents.NewID()); !claimed {
 		return false, err
 	}
-	mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: m.Receipt, Paste: text, Raw: "\r", Still: c.agent.Provider != ""})
+	keys := tmuxctl.Keys{Token: m.Receipt, Paste: text, Raw: "\r", Still: c.agent.Provider != ""}
+	if p := providers.Named(c.agent.Provider); p != nil && p.Pause > 0 {
+		keys.Token, keys.Raw = m.pastedMark(), ""
+	}
+	mark, err := c.Tmux.Type(ctx, pane, keys)
 	switch {
 	case err != nil:
 		return false, err // it stays claimed, and resume finds out
 	case mark == m.Receipt:
 		return true, m.markSent(c.DB)
+	case mark == m.pastedMark():
+		return true, nil // resume goes on from there
 	}
 	return false, m.unsend(c.DB, c.agent.Name+"'s pane is changing, or its input is switched off")
 }
@@ -180,10 +186,13 @@ func (c courier) resume(ctx context.Context, m Message) (bool, error) {
 	if !ok || pane.PID != c.agent.Process.PID() || pane.Typed == m.Receipt {
 		return true, m.markSent(c.DB)
 	}
+	if !pane.Dead && pane.Typed == m.pastedMark() {
+		return c.enter(ctx, m, pane)
+	}
 	if !pane.Dead {
 		// The killed call may still be on its way. Any new mark stops it, even another successor's.
 		mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: agents.NewID()})
-		if err != nil || mark == pane.Typed || mark == m.Receipt {
+		if err != nil || mark == pane.Typed || mark == m.Receipt || mark == m.pastedMark() {
 			return false, err
 		}
 	}

@@ -18,7 +18,7 @@ var (
 		const unseen = `[\p{Cf}\p{Mn}]*`
 		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a` + unseen + `m` + unseen + `u` + unseen + `x[^\pL\pN/._\[［\]-])`)
 	})
-	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted [^\]]*\]$`) })
+	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[(Pasted|paste) [^\]]*\]$`) })
 )
 
 const envelopeStart, envelopeID = "[amux ", " message #"

@@ -52,13 +52,18 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + ": " + providers.Unreadable}
 	}
 
-	body := m.quoted()
+	envelope, body := m.envelope(), m.quoted()
 	if s.provider.Disarm != nil {
 		body = s.provider.Disarm(body)
 	}
+	if s.provider.Disarm != nil && s.provider.Inbox == nil {
+		envelope = s.provider.Disarm(envelope) // a sender's label starts with @
+	}
 	// The final space keeps a trailing \ or @word from taking the Enter.
-	paste := plan{paste: m.envelope() + " " + body + " "}
-	inbox := func() bool { return s.provider.Inbox.Open(contact, s.pane, m.Text(), s.posted) }
+	paste := plan{paste: envelope + " " + body + " "}
+	inbox := func() bool {
+		return s.provider.Inbox != nil && s.provider.Inbox.Open(contact, s.pane, m.Text(), s.posted)
+	}
 	// Esc puts a prompt back in the box for the person to edit, so even amux's own text gets a while.
 	stale := !sight.Blank && !sight.Background && s.previous != nil && max(s.previous.Sent, s.agent.Since).Age() >= proofWait
 	switch {
@@ -66,7 +71,7 @@ func route(m Message, s situation) plan {
 		return paste
 	// A person may well type the words of a message that got through, but not its envelope.
 	case stale && s.previous.leftIn(sight.Draft) && (s.previous.Status != Delivered || strings.HasPrefix(sight.Draft, envelopeStart)):
-		return plan{erase: eraseKeys}
+		return plan{erase: cmp.Or(s.provider.Erase, eraseKeys)}
 	case inbox():
 		return plan{post: true}
 	case sight.Background:
@@ -75,7 +80,7 @@ func route(m Message, s situation) plan {
 	case sight.Blank:
 		return paste
 	case stale && s.previous.Status != Delivered && pastePlaceholder().MatchString(sight.Draft):
-		return plan{erase: eraseKeys}
+		return plan{erase: cmp.Or(s.provider.Erase, eraseKeys)}
 	}
 	return plan{hold: name + " has a draft in its input box"}
 }

@@ -12,9 +12,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/charmbracelet/x/ansi"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/term"
 
 	"amux/agents"
 	"amux/skill"
@@ -57,10 +55,7 @@ func (c *codexConfig) set(key string, value any) {
 }
 
 func codexArgs(ctx context.Context, l Launch) ([]string, error) {
-	// A restored pane keeps its last title, which would say "Ready" before a start-up dialog has been drawn.
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		fmt.Print(ansi.SetWindowTitle("codex"))
-	}
+	resetTitle("codex")
 	// A shared daemon would run every pane's hooks with the first pane's environment.
 	c := codexConfig{args: []string{"--no-daemon"}}
 	c.hooks(shellescape.Quote(l.Amux) + " event emit")

@@ -2,8 +2,12 @@ package providers
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"amux/agents"
 	"amux/internal/paths"
@@ -34,9 +38,34 @@ func flags(args []string, pairs ...string) []string {
 	return args
 }
 
+// resetTitle is for a CLI that is read by its title. A restored pane keeps its last one, which could say "Ready" before a start-up dialog.
+func resetTitle(name string) {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		fmt.Print(ansi.SetWindowTitle(name))
+	}
+}
+
+// path locates a file in the agent's launch directory.
+func (l Launch) path(name string) string { return filepath.Join(l.State.Agent(l.Agent.ID), name) }
+
+const usersPrefix = "AMUX_USERS_"
+
+// usersOwn returns a variable as the user set it, and puts it back so. An agent that spawns
+// another passes on amux's value, so the user's travels beside it.
+func usersOwn(name string) (string, error) {
+	value, saved := os.LookupEnv(usersPrefix + name)
+	switch {
+	case !saved:
+		return os.Getenv(name), os.Setenv(usersPrefix+name, os.Getenv(name))
+	case value == "":
+		return "", os.Unsetenv(name)
+	}
+	return value, os.Setenv(name, value)
+}
+
 // write puts a file in the agent's launch directory.
 func (l Launch) write(name string, data []byte) error {
-	path := filepath.Join(l.State.Agent(l.Agent.ID), name)
+	path := l.path(name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -54,14 +83,15 @@ func (l Launch) writeJSON(name string, value any) error {
 // hookTimeout is in seconds. It is long because a hook that a loaded machine gets killed takes a message's proof with it.
 const hookTimeout = 30
 
-// hookGroup is how both CLIs spell a list of hooks.
+// hookGroup is how the CLIs spell a list of hooks.
 type hookGroup struct {
 	Hooks []hook `json:"hooks" toml:"hooks"`
 }
 
 type hook struct {
+	Name    string   `json:"name,omitempty" toml:"-"`
 	Type    string   `json:"type" toml:"type"`
 	Command string   `json:"command" toml:"command"`
-	Args    []string `json:"args" toml:"args,omitempty"`
+	Args    []string `json:"args,omitempty" toml:"args,omitempty"`
 	Timeout int      `json:"timeout" toml:"timeout"`
 }

@@ -37,6 +37,7 @@ type Payload struct {
 			Title    string `json:"title"`
 		} `json:"questions"`
 	} `json:"tool_input"`
+	geminiFields
 }
 
 // Interrupted starts the detail of a turn that a person cut short.
@@ -48,6 +49,7 @@ const Permission = "permission: "
 // Report says what the payload means. kind is the one given on the command line, if any.
 // It is false when there is no news.
 func (p Payload) Report(kind agents.Kind) (agents.Report, bool) {
+	p = p.fromGemini()
 	r := p.byEvent()
 	idleReminder := p.Notification == "idle_prompt" || p.Notification == "" && strings.Contains(p.Message, "waiting for your input")
 	switch {
@@ -144,7 +146,7 @@ func (p Payload) tool() string {
 // Reply is the hook's output that briefs the model at the start of a conversation, or nil.
 // A resumed conversation has had its briefing.
 func (p Payload) Reply(provider *Provider) []byte {
-	if provider == nil || p.Event != "SessionStart" || p.Source == "resume" {
+	if provider == nil || provider.Briefing == nil || p.Event != "SessionStart" || p.Source == "resume" {
 		return nil
 	}
 	var reply struct {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"amux/agents"
 	"amux/internal/proc"
@@ -29,14 +30,24 @@ type Provider struct {
 	Sandboxed bool
 	// Args prepares one launch, from inside its pane, and returns the CLI's arguments.
 	Args func(context.Context, Launch) ([]string, error)
-	// Briefing is what the model is told when a conversation starts.
+	// Briefing, if set, is what the model is told when a conversation starts.
 	Briefing func() string
 	// Read says what the CLI's pane shows.
 	Read func(tmuxctl.Pane, Contact) Sight
 	// Disarm, if set, escapes what would make the CLI attach a file when typed.
 	Disarm func(text string) string
-	// Inbox takes messages without typing.
+	// Inbox, if set, takes messages without typing.
 	Inbox Inbox
+	// Pause, if set, is how long a paste must have been in the box before Enter.
+	Pause time.Duration
+	// Erase, if set, replaces the keys that empty its box.
+	Erase string
+	// EarlyBox means that it draws its box before it is ready, which it is only once it has greeted.
+	EarlyBox bool
+	// TypesFirst means that a first prompt is typed like any message, not passed to Args.
+	TypesFirst bool
+	// NoEffort means that it has no setting for reasoning effort.
+	NoEffort bool
 }
 
 // Contact is what amux has learnt of a running CLI.
@@ -63,7 +74,7 @@ type Inbox interface {
 var ErrRefused = errors.New("the CLI's inbox refused it")
 
 // All lists the providers.
-func All() []*Provider { return []*Provider{&claude, &codex} }
+func All() []*Provider { return []*Provider{&claude, &codex, &gemini, &opencode, &pi} }
 
 // Named returns the provider of that name, or nil.
 func Named(name string) *Provider {

@@ -24,7 +24,7 @@ func TestStarting(t *testing.T) {
 
 func TestLaunchKeepsTextAsText(t *testing.T) {
 	odd := t.TempDir() + "/a.b \"c' #\\é\nd"
-	for _, p := range All() {
+	for _, p := range []*Provider{&claude, &codex, &pi} {
 		args, err := p.Args(t.Context(), Launch{
 			Agent: agents.Agent{ID: "id", Name: "brave-hawk", Dir: odd, Access: agents.Edit},
 			State: paths.State(odd), Amux: odd + "/amux", Prompt: "--help",

@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -92,9 +93,9 @@ func atHome(word string) string {
 func (r Recipe) Grant(access agents.Access, model, effort string) (agents.Access, error) {
 	missing := ""
 	switch {
-	case r.Adapted != nil:
+	case r.Adapted != nil && (effort == "" || !r.Adapted.NoEffort || r.EffortFlags != nil):
 		return access, nil
-	case model != "" && r.ModelFlags == nil:
+	case model != "" && r.ModelFlags == nil && r.Adapted == nil:
 		missing = "model_flags"
 	case effort != "" && r.EffortFlags == nil:
 		missing = "effort_flags"
@@ -112,13 +113,13 @@ func (r Recipe) Grant(access agents.Access, model, effort string) (agents.Access
 
 // TakesPrompt reports whether the first prompt can go on the command line.
 func (r Recipe) TakesPrompt() bool {
-	return len(r.PromptFlags) > 0 || r.Adapted != nil && r.PromptFlags == nil
+	return len(r.PromptFlags) > 0 || r.Adapted != nil && r.PromptFlags == nil && !r.Adapted.TypesFirst
 }
 
 // Arguments prepares one launch and returns what follows the command. Flags from the config replace the adapter's own.
 func (r Recipe) Arguments(ctx context.Context, l Launch) ([]string, error) {
 	for name, value := range r.Env {
-		if err := os.Setenv(name, atHome(value)); err != nil {
+		if err := errors.Join(os.Setenv(name, atHome(value)), os.Unsetenv(usersPrefix+name)); err != nil {
 			return nil, fmt.Errorf("providers.%s.env: %q: %w", r.Name, name, err)
 		}
 	}

@@ -1,0 +1,26 @@
+package providers
+
+import (
+	"amux/agents"
+	"amux/skill"
+)
+
+// unasked lists the starts of the shell commands that Gemini CLI, OpenCode and Pi may run without approval below full access.
+func unasked(access agents.Access) []string {
+	commands := []string{"git status", "git diff", "git log", "git show"}
+	if access == agents.Edit {
+		commands = append(commands, "git add", "git commit")
+	}
+	for _, name := range skill.Commands {
+		commands = append(commands, "amux "+name)
+	}
+	return commands
+}
+
+// writers are what makes one of those commands write a file of the model's choice.
+var writers = []string{">", "--output"}
+
+// confined reports whether amux sets limits of its own on the agent.
+func (l Launch) confined() bool {
+	return l.Agent.Access == agents.Edit || l.Agent.Access == agents.ReadOnly
+}

@@ -1,0 +1,256 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/pelletier/go-toml/v2"
+
+	"amux/agents"
+	"amux/skill"
+	"amux/tmuxctl"
+)
+
+var gemini = Provider{
+	Name: "gemini", Package: "@google/gemini-cli", Tested: "0.72.0", Greets: true, EarlyBox: true,
+	Markers: []string{
+		"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED", "GEMINI_PROJECT_DIR", "GEMINI_PLANS_DIR", "GEMINI_CWD", "GEMINI_SESSION_ID",
+	},
+	Args:   geminiArgs,
+	Read:   geminiRead,
+	Disarm: geminiDisarm,
+	// For 40 ms after a paste, and until it has drawn again, it takes Enter as a new line.
+	Pause: 300 * time.Millisecond,
+	Erase: eraseByLine,
+	// It restarts itself with the same arguments, as after its trust dialog, and would take the prompt twice.
+	TypesFirst: true,
+	NoEffort:   true,
+}
+
+// geminiEvents gives its hooks their names in the shared vocabulary.
+var geminiEvents = map[string]string{
+	"SessionStart": "SessionStart", "BeforeAgent": "UserPromptSubmit", "AfterAgent": "Stop",
+	"BeforeTool": "PreToolUse", "AfterTool": "PostToolUse", "Notification": "Notification",
+}
+
+// geminiFields are the parts of a payload that only Gemini CLI sends.
+type geminiFields struct {
+	Response string `json:"prompt_response"`
+	Details  struct {
+		Type    string `json:"type"`
+		Command string `json:"command"`
+		Path    string `json:"filePath"`
+	} `json:"details"`
+}
+
+// fromGemini puts its payloads in the shared vocabulary, and leaves others alone.
+func (p Payload) fromGemini() Payload {
+	p.Event, p.LastMessage = cmp.Or(geminiEvents[p.Event], p.Event), cmp.Or(p.LastMessage, p.Response)
+	switch d := p.Details; {
+	case p.Event == "PreToolUse" && p.Tool == "ask_user":
+		p.Event = "PermissionRequest" // its notification does not say what the question is
+	case p.Notification != "ToolPermission":
+	case d.Type == "ask_user":
+		p.Notification = "permission_prompt"
+	default:
+		p.Event, p.Tool, p.Input.Command, p.Input.Path = "PermissionRequest", d.Type, d.Command, d.Path
+	}
+	return p
+}
+
+const (
+	geminiHomeVariable  = "GEMINI_CLI_HOME"
+	geminiTrustVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
+
+	geminiExtension = "gemini/.gemini/extensions/amux/"
+	geminiPolicy    = "gemini/.gemini/policies/amux.toml"
+)
+
+// geminiArgs gives the agent a home of its own, since no flag adds hooks. It holds links to the user's files.
+func geminiArgs(_ context.Context, l Launch) ([]string, error) {
+	resetTitle("gemini")
+	home, err := usersOwn(geminiHomeVariable)
+	if err != nil {
+		return nil, err
+	}
+	home = cmp.Or(home, os.Getenv("HOME"))
+	hooks := map[string][]hookGroup{}
+	for event := range geminiEvents {
+		hooks[event] = []hookGroup{{[]hook{{Name: "amux", Type: "command", Command: shellescape.Quote(l.Amux) + " event emit", Timeout: hookTimeout * 1000}}}}
+	}
+	policy, err := toml.Marshal(struct {
+		Rules []geminiRule `toml:"rule"`
+	}{geminiRules(l)})
+	mode := map[agents.Access]string{agents.ReadOnly: "default", agents.Edit: "auto_edit", agents.Full: "yolo"}[l.Agent.Access]
+	return flags(nil, "--model", l.Agent.Model, "--approval-mode", mode, "--resume", l.Resume), errors.Join(
+		err,
+		geminiLink(home, l.path("gemini")),
+		geminiTrust(l, home),
+		l.write(geminiPolicy, policy),
+		l.write(geminiExtension+"gemini-extension.json", []byte(`{"name":"amux","version":"1.0.0","contextFileName":"briefing.md"}`)),
+		l.write(geminiExtension+"briefing.md", []byte(skill.Pointer()+" amux puts a backslash before each at sign in a message; read it without.")),
+		l.write(geminiExtension+"skills/amux/SKILL.md", []byte(skill.File)),
+		l.writeJSON(geminiExtension+"hooks/hooks.json", map[string]map[string][]hookGroup{"hooks": hooks}),
+		os.Setenv(geminiHomeVariable, l.path("gemini")))
+}
+
+// geminiUnlinked is what amux adds to or writes, and the conversations with their index, which the CLI replaces by renaming.
+var geminiUnlinked = []string{"extensions", "policies", "extensions/amux", "policies/amux.toml", "tmp", "history", "projects.json"}
+
+func geminiLink(home, private string) error {
+	names := []string{".env", ".agents"}
+	for _, dir := range []string{"", "extensions", "policies"} {
+		if err := os.MkdirAll(filepath.Join(private, ".gemini", dir), 0o700); err != nil {
+			return err
+		}
+		entries, _ := os.ReadDir(filepath.Join(home, ".gemini", dir)) // the user may have none
+		for _, entry := range entries {
+			if name := filepath.Join(dir, entry.Name()); !slices.Contains(geminiUnlinked, name) {
+				names = append(names, filepath.Join(".gemini", name))
+			}
+		}
+	}
+	for _, name := range names {
+		if err := os.Symlink(filepath.Join(home, name), filepath.Join(private, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// geminiTrust hands the CLI a copy of the user's answers with the agent's directory added, if they trust the repository.
+// --skip-trust would be passed on to every Gemini CLI that the agent starts, wherever it runs.
+func geminiTrust(l Launch, home string) error {
+	path, err := usersOwn(geminiTrustVariable)
+	answers := readTrust[string](cmp.Or(path, filepath.Join(home, ".gemini/trustedFolders.json")))
+	var rules []trustRule
+	for dir, answer := range answers {
+		if answer == "TRUST_PARENT" {
+			dir = filepath.Dir(dir)
+		}
+		rules = append(rules, trustRule{dir, answer == "TRUST_FOLDER" || answer == "TRUST_PARENT"})
+	}
+	if err != nil || !l.inheritsTrust(rules) {
+		return err
+	}
+	answers[l.Agent.Dir] = "TRUST_FOLDER"
+	return errors.Join(l.writeJSON("trust.json", answers), os.Setenv(geminiTrustVariable, l.path("trust.json")))
+}
+
+// geminiRule is a rule of its policy engine. The one of highest priority that matches decides.
+type geminiRule struct {
+	Tool     string   `toml:"toolName"`
+	Prefixes []string `toml:"commandPrefix,omitempty"`
+	Command  string   `toml:"commandRegex,omitempty"`
+	Args     string   `toml:"argsPattern,omitempty"`
+	Decision string   `toml:"decision"`
+	Priority int      `toml:"priority"`
+	Redirect bool     `toml:"allowRedirection,omitempty"`
+}
+
+func geminiRules(l Launch) []geminiRule {
+	if !l.confined() {
+		return []geminiRule{}
+	}
+	// At edit the user's own rules come first. Plan mode would forbid notes and messages.
+	shell, otherwise, base := "run_shell_command", "ask_user", 0
+	var rules []geminiRule
+	if l.Agent.Access == agents.ReadOnly {
+		otherwise, base = "deny", 997
+		rules = []geminiRule{
+			{Tool: "write_file", Decision: otherwise, Priority: base},
+			{Tool: "replace", Decision: otherwise, Priority: base},
+			{Tool: shell, Command: ".", Decision: otherwise, Priority: base}, // with no pattern the model would lose the tool
+		}
+	}
+	commands := unasked(l.Agent.Access)
+	return append(rules,
+		geminiRule{Tool: "activate_skill", Args: regexp.QuoteMeta(`"name":"amux"`), Decision: "allow", Priority: base + 1},
+		geminiRule{Tool: shell, Prefixes: commands, Decision: "allow", Priority: base + 1, Redirect: true},
+		geminiRule{Tool: shell, Command: `(?:amux|git) [^\x00]*(?:` + strings.Join(writers, "|") + ")", Decision: otherwise, Priority: base + 2})
+}
+
+// geminiDisarm puts a backslash before each @ that starts a word or stands in one: the CLI attaches any file whose name holds the rest.
+func geminiDisarm(text string) string {
+	var out strings.Builder
+	for i := range len(text) {
+		if text[i] == '@' && (i == 0 || text[i-1] != '\\') && i+1 < len(text) && !strings.ContainsRune(" \t\n", rune(text[i+1])) {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+var geminiDialogs = []dialog{
+	{"do you trust", "trust dialog"}, {"don't trust", "trust dialog"},
+	{"how would you like to authenticate", "login dialog"}, {"enter gemini api key", "login dialog"},
+	{"allow once", "permission dialog"}, {"answer questions", "question dialog"},
+}
+
+// geminiPlaceholders are what an empty box that takes text shows.
+var geminiPlaceholders = []string{"Type your message or", "Press 'Esc' for NORMAL"}
+
+func geminiRead(pane tmuxctl.Pane, _ Contact) Sight {
+	s := newScreen(pane.Screen)
+	sight, above := geminiBox(s)
+	foot, _, _ := strings.Cut(strings.Join(s.plain, ""), "Press Ctrl+O to show more")
+	working := strings.HasPrefix(pane.Title, "✦") || strings.HasPrefix(pane.Title, "⏲")
+	switch {
+	case strings.HasPrefix(pane.Title, "✋"):
+		sight.State, sight.Dialog = agents.NeedsInput, cmp.Or(s.findDialog(geminiDialogs), "dialog")
+	case !sight.Box && working:
+		sight.Background = true
+	case !sight.Box && strings.HasSuffix(strings.TrimSpace(foot), "╯"):
+		// The title says Ready under a menu and under the trust dialog.
+		sight.State, sight.Dialog = agents.NeedsInput, cmp.Or(s.findDialog(geminiDialogs), "menu dialog")
+	case !sight.Box:
+	case !strings.HasPrefix(pane.Title, "◇") && strings.Contains(above, "(esc to"): // a user can switch the title off
+		sight.State = agents.Busy
+	default:
+		// A resize as a turn ends leaves the title at Working, and a short pane has no room for the spinner.
+		sight.State, sight.Guess = agents.Idle, working
+	}
+	return sight
+}
+
+// geminiBox reads the box, and returns the lines just above it too. Its frame depends on the terminal, its cursor
+// strays, and earlier prompts look the same. So it is the last prompt, unless a dialog's border comes after that.
+func geminiBox(s screen) (sight Sight, above string) {
+	const indent = "   "
+	first, prompt := 0, indent // a long draft pushes its prompt out of a short pane
+	for i, line := range slices.Backward(s.plain) {
+		if strings.HasPrefix(line, "│") || strings.HasPrefix(line, "╰") {
+			return Sight{}, ""
+		}
+		if start := (line + indent)[:len(indent)]; start == " > " || start == " * " || start == " ! " {
+			first, prompt = i, start
+			break
+		}
+	}
+	row, found := strings.CutPrefix(s.plain[first]+" ", prompt)
+	if !found {
+		return Sight{}, ""
+	}
+	rows := []string{row}
+	for _, line := range s.plain[first+1:] {
+		if !strings.HasPrefix(line+indent, indent) {
+			break
+		}
+		rows = append(rows, line)
+	}
+	empty := prompt != " ! " && slices.ContainsFunc(geminiPlaceholders, func(p string) bool { return strings.HasPrefix(row, "  "+p) })
+	if empty {
+		rows = []string{""}
+	}
+	return boxHolding(rows, empty), strings.Join(s.plain[max(first-6, 0):first], "\n")
+}

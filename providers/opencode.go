@@ -1,0 +1,160 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"amux/agents"
+	"amux/tmuxctl"
+)
+
+var opencode = Provider{
+	Name: "opencode", Package: "opencode-ai", Tested: "1.19.5",
+	Markers: []string{"OPENCODE", "OPENCODE_PID"},
+	Args:    opencodeArgs,
+	Read:    opencodeRead,
+	// It looks for a file of that name before it takes a paste, so Enter could overtake the text.
+	Pause: time.Millisecond,
+	// Emptying its last line puts the cursor at the very start, so the rest goes forwards: Ctrl-K and Delete.
+	Erase: eraseByLine + strings.Repeat("\x0b\x1b[3~", 4),
+}
+
+//go:embed opencode.js
+var opencodePlugin string
+
+const opencodeConfigVariable = "OPENCODE_CONFIG_CONTENT"
+
+func opencodeArgs(_ context.Context, l Launch) ([]string, error) {
+	own, err := usersOwn(opencodeConfigVariable)
+	if err != nil {
+		return nil, err
+	}
+	config, err := opencodeConfig(l, cmp.Or(own, "{}"))
+	if err != nil {
+		return nil, fmt.Errorf("amux adds to %s, which must be plain JSON: %w", opencodeConfigVariable, err)
+	}
+	args := flags(nil, "--model", l.Agent.Model, "--session", l.Resume, "--prompt", l.Prompt)
+	if l.Agent.Access == agents.Full {
+		args = append(args, "--auto")
+	}
+	return args, errors.Join(os.Setenv(opencodeConfigVariable, string(config)), l.writePlugin("amux.js", opencodePlugin))
+}
+
+// opencodeConfig adds the plugin and the access level to the user's own inline configuration.
+func opencodeConfig(l Launch, own string) ([]byte, error) {
+	config := map[string]json.RawMessage{}
+	added := struct {
+		Plugin     []json.RawMessage          `json:"plugin"`
+		Permission map[string]json.RawMessage `json:"permission,omitempty"`
+	}{Permission: map[string]json.RawMessage{}}
+	if err := errors.Join(json.Unmarshal([]byte(own), &config), json.Unmarshal([]byte(own), &added)); err != nil {
+		return nil, err
+	}
+	added.Plugin = append(added.Plugin, rawJSON((&url.URL{Scheme: "file", Path: l.path("amux.js")}).String()))
+	if l.confined() {
+		// The last rule that matches wins, and JSON sorts these as they must stand.
+		// The stars in the tools' names keep them from being merged into the user's rules.
+		otherwise := "ask"
+		if l.Agent.Access == agents.ReadOnly {
+			otherwise = "deny"
+			added.Permission["edit*"] = rawJSON(otherwise)
+		}
+		commands := map[string]string{}
+		for _, command := range unasked(l.Agent.Access) {
+			commands[command+" *"] = "allow"
+			for _, writer := range writers {
+				commands[command+" *"+writer+"*"] = otherwise
+			}
+		}
+		added.Permission["bash*"], added.Permission["bash**"] = rawJSON(otherwise), rawJSON(commands)
+	}
+	if err := json.Unmarshal(rawJSON(added), &config); err != nil {
+		return nil, err
+	}
+	return json.Marshal(config)
+}
+
+func rawJSON[T any](value T) json.RawMessage {
+	data, _ := json.Marshal(value) // strings and decoded JSON always encode
+	return data
+}
+
+var opencodeDialogs = []dialog{
+	{"permission required", "permission dialog"}, {"allow once", "permission dialog"}, {"reject permission", "permission dialog"},
+	{"always allow", "permission dialog"}, {"esc dismiss", "question dialog"}, {"type your own answer", "question dialog"},
+	{"esc search", "menu dialog"},
+}
+
+func opencodeRead(pane tmuxctl.Pane, _ Contact) Sight {
+	s := newScreen(pane.Screen)
+	rows, footer := opencodeBox(s, pane)
+	// The box is a blank row, the text, a blank row, and the agent and model, which may wrap.
+	gap := len(rows) - 1
+	for gap >= 0 && rows[gap] != "" {
+		gap--
+	}
+	about := strings.Join(rows[gap+1:], " ")
+	if gap < 2 || about != "Shell" && !strings.Contains(about, "·") {
+		if name := s.findDialog(opencodeDialogs); name != "" {
+			return Sight{State: agents.NeedsInput, Dialog: name}
+		}
+		return Sight{}
+	}
+	text := rows[1:gap]
+	atStart := pane.CursorX == opencodeEdge(s.plain[pane.CursorY])+opencodeIndent && about != "Shell"
+	if atStart && strings.HasPrefix(text[0], "Ask anything…") {
+		text = []string{""}
+	}
+	sight := boxHolding(text, atStart)
+	if sight.State = agents.Idle; strings.ContainsAny(footer, "⬝■") || strings.Contains(footer, "esc interrupt") {
+		sight.State = agents.Busy
+	}
+	return sight
+}
+
+// opencodeIndent is how far text stands from the bar at a box's left edge.
+const opencodeIndent = 3
+
+// opencodeEdge is the column of the bar that starts a line, or -1.
+func opencodeEdge(line string) int {
+	if rest := strings.TrimLeft(line, " "); strings.HasPrefix(rest, "┃") {
+		return len(line) - len(rest)
+	}
+	return -1
+}
+
+// opencodeBox returns the rows of the barred block that holds the cursor, and what is under it.
+// Messages and dialogs have the same bar, and a menu leaves the box in view but takes the cursor.
+func opencodeBox(s screen, pane tmuxctl.Pane) (rows []string, footer string) {
+	if !pane.CursorShown || pane.CursorY >= len(s.plain) {
+		return nil, ""
+	}
+	edge := opencodeEdge(s.plain[pane.CursorY])
+	if edge < 0 {
+		return nil, ""
+	}
+	b := s.around(pane.CursorY, func(line string) bool { return opencodeEdge(line) == edge })
+	footer = s.below(b)
+	// A wide pane has a sidebar to the right. Some themes draw no lower border to say where that starts.
+	border, bordered := strings.CutPrefix(strings.TrimLeft(footer, " "), "╹")
+	width := ansi.StringWidth(border[:len(border)-len(strings.TrimLeft(border, "▀"))]) + 1
+	for _, line := range s.plain[b.first:b.end] {
+		if !bordered {
+			const narrowest = 74 // beside a sidebar
+			beyond, _, _ := strings.Cut(ansi.TruncateLeft(line, narrowest, ""), "   ")
+			width = narrowest + ansi.StringWidth(beyond)
+		}
+		rows = append(rows, strings.TrimSpace(ansi.Cut(line, edge+1, edge+width)))
+	}
+	return rows, footer
+}

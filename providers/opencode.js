@@ -1,0 +1,66 @@
+// The OpenCode plugin.
+export const Amux = async () => {
+  const subagents = new Set();
+  const asking = new Map(); // timers, by permission request
+  let session, busy, ending, lastText;
+
+  const from = (id) => (subagents.has(id) ? { agent_id: id } : { session_id: id });
+
+  const events = {
+    "session.created": ({ info }) => info.parentID && subagents.add(info.id),
+    "message.part.updated": ({ part }) => {
+      if (part.sessionID === session && part.type === "text" && part.time?.end) lastText = part.text;
+    },
+    "session.error": ({ sessionID, error }) => {
+      if (sessionID !== session) return;
+      ending = error?.name === "MessageAbortedError"
+        ? ["Interrupt"]
+        : ["StopFailure", { error: error?.name, last_assistant_message: error?.data?.message }];
+    },
+    // Both statuses repeat. A compaction or a shell command is busy with no prompt.
+    "session.status": ({ sessionID, status }) => {
+      if (sessionID !== session || busy === (status.type !== "idle")) return;
+      busy = !busy;
+      if (busy) emit("PreToolUse");
+      else emit(...(ending ?? ["Stop", { last_assistant_message: lastText }]));
+      ending = lastText = undefined;
+    },
+    // With --auto OpenCode still asks, and answers itself at once.
+    "permission.asked": ({ id, permission, patterns }) => {
+      if (amux.access === "full") return;
+      asking.set(id, setTimeout(emit, 100, "PermissionRequest", toolCall(permission, { pattern: patterns?.join(" ") })));
+    },
+    "permission.replied": ({ requestID, reply }) => {
+      clearTimeout(asking.get(requestID));
+      asking.delete(requestID);
+      if (reply === "reject") ending = ["Interrupt", { reason: "permission_denied" }];
+      else emit("PostToolUse");
+    },
+    "question.asked": ({ questions }) => emit("PermissionRequest", { tool_input: { questions } }),
+    "question.replied": () => emit("PostToolUse"),
+    "question.rejected": () => (ending = ["Interrupt"]),
+  };
+
+  return {
+    // These lists are added to here, since a list in the launch's configuration would replace the user's.
+    config: async (config) => {
+      config.instructions = [...(config.instructions ?? []), `${amux.dir}/briefing.md`];
+      config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), `${amux.dir}/skills`] };
+      // The last rule that matches wins, so this lets the user's own rules for commands stand.
+      if (amux.access === "edit") config.permission = { "bash*": "ask", ...config.permission };
+    },
+    event: async ({ event }) => void events[event.type]?.(event.properties),
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (subagents.has(sessionID)) return;
+      // The terminal interface has no flag for this.
+      if (amux.effort) message.model.variant = amux.effort;
+      [session, busy, ending] = [sessionID, true, undefined];
+      const prompt = parts.filter((part) => part.type === "text").map((part) => part.text).join("\n");
+      await emit("UserPromptSubmit", { session_id: session, prompt });
+    },
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      ending = undefined; // the turn has outlived it
+      await emit("PreToolUse", { ...from(sessionID), ...toolCall(tool, args) });
+    },
+  };
+};

@@ -1,0 +1,69 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"amux/agents"
+	"amux/tmuxctl"
+)
+
+var pi = Provider{
+	Name: "pi", Package: "@earendil-works/pi-coding-agent", Tested: "1.11.0", Greets: true, EarlyBox: true,
+	Markers: []string{"AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
+	Args:    piArgs,
+	Read:    piRead,
+	Erase:   eraseByLine,
+}
+
+//go:embed pi.js
+var piExtension string
+
+func piArgs(_ context.Context, l Launch) ([]string, error) {
+	args := []string{"--extension", l.path("amux.js"), "--skill", l.path("skills/amux")}
+	var rules []trustRule
+	config := cmp.Or(os.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(os.Getenv("HOME"), ".pi/agent"))
+	for dir, trusted := range readTrust[*bool](filepath.Join(config, "trust.json")) {
+		if trusted != nil {
+			rules = append(rules, trustRule{dir, *trusted})
+		}
+	}
+	if l.inheritsTrust(rules) {
+		args = append(args, "--approve")
+	}
+	args = flags(args, "--model", l.Agent.Model, "--thinking", l.Agent.Effort, "--session-id", l.Resume, "--", l.Prompt)
+	return args, l.writePlugin("amux.js", piExtension)
+}
+
+var piDialogs = []dialog{
+	{"trust project folder", "trust dialog"}, {"do not trust", "trust dialog"},
+	{"→ yes no", "dialog"}, {"enter select", "dialog"}, {"enter submit", "dialog"},
+}
+
+func piRead(pane tmuxctl.Pane, _ Contact) Sight {
+	s := newScreen(pane.Screen)
+	// A menu stands between the same two rules as the box, but never has the cursor on a blank line.
+	b, found := s.findBox("")
+	if found = found && b.first <= pane.CursorY && pane.CursorY < b.end; !found {
+		b = box{0, len(s.plain)}
+	}
+	if name := (screen{plain: s.plain[b.first:b.end]}).findDialog(piDialogs); name != "" {
+		return Sight{State: agents.NeedsInput, Dialog: name}
+	}
+	if !found {
+		return Sight{}
+	}
+	sight := boxHolding(s.plain[b.first:b.end], pane.CursorX == 0)
+	switch {
+	case strings.ContainsFunc(s.plain[b.first-1], func(r rune) bool { return unicode.Is(unicode.Braille, r) }): // a spinner in the upper rule
+		sight.State = agents.Busy
+	default:
+		sight.State, sight.Guess = agents.Idle, !sight.Blank
+	}
+	return sight
+}

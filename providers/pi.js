@@ -1,0 +1,99 @@
+// The Pi extension. Pi asks before nothing, so this is also what keeps an agent to its access level.
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+
+const readers = ["read", "grep", "find", "ls"];
+
+// A word in which the shell expands nothing, and a here-document of the same kind.
+const word = /(?:[\w@%+=:,./~^-]|'[^']*'|"[^"$`\\]*")+/y;
+const hereDocument = /<<'(\w+)'\n/y;
+
+// plainCommands splits a script into commands and their words. It is undefined if the script holds any other syntax.
+function plainCommands(script) {
+  const commands = [[]];
+  let at = 0, match;
+  const take = (pattern) => {
+    pattern.lastIndex = at;
+    if ((match = pattern.exec(script))) at = pattern.lastIndex;
+    return match;
+  };
+  while (at < script.length) {
+    if (take(/[ \t]+|2>&1(?=\s|$)/y)) continue;
+    if (take(/&&|[;\n]/y)) commands.push([]);
+    else if (take(word)) commands.at(-1).push(match[0].replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
+    else if (take(hereDocument) && take(new RegExp(`(?:[^\\n]*\\n)*?${match[1]}(?:\\n|$)`, "y"))) commands.push([]);
+    else return undefined;
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function runsUnasked(words) {
+  const writes = words[0] === "git" && words.some((w) => w.startsWith("--output"));
+  return !writes && amux.unasked.some((start) => start.split(" ").every((w, i) => w === words[i]));
+}
+
+// inside reports whether a path leads into the agent's own files, links followed.
+function inside(path, cwd) {
+  if (/^(~|@|file:)/.test(path)) return false; // Pi may rewrite these
+  const real = (p) => (lstatSync(p, { throwIfNoEntry: false }) ? realpathSync(p) : join(real(dirname(p)), basename(p)));
+  const steps = relative(realpathSync(amux.worktree || cwd), real(resolve(cwd, path))).split("/");
+  return !steps.some((step) => ["..", ".git", ".pi"].includes(step.toLowerCase()));
+}
+
+function allowed({ toolName, input }, cwd) {
+  try {
+    if (toolName === "bash") return plainCommands(input.command)?.every(runsUnasked);
+    if (toolName === "edit" || toolName === "write") return amux.access === "edit" && inside(input.path, cwd);
+  } catch {
+    return false;
+  }
+  return readers.includes(toolName);
+}
+
+export default function (pi) {
+  let last, dialogs = Promise.resolve();
+
+  pi.on("session_start", ({ reason }) => emit("SessionStart", { source: reason === "new" ? "clear" : reason }));
+  // --append-system-prompt would replace the user's APPEND_SYSTEM.md.
+  const briefing = readFileSync(`${amux.dir}/briefing.md`, "utf8");
+  pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: `${systemPrompt}\n\n${briefing}` }));
+  pi.on("agent_start", () => void (last = undefined));
+  // Unlike the input event, this comes only for text that Pi has accepted, and for a queued one when its turn comes.
+  pi.on("message_end", async ({ message }, ctx) => {
+    if (message.role === "assistant") last = message;
+    if (message.role === "user") await emit("UserPromptSubmit", { session_id: ctx.sessionManager.getSessionId(), prompt: text(message) });
+  });
+  pi.on("agent_settled", ({ aborted }) => {
+    if (aborted || last?.stopReason === "aborted") return emit("Interrupt");
+    if (last?.stopReason === "error") return emit("StopFailure", { error: "model", last_assistant_message: last.errorMessage });
+    return emit("Stop", { last_assistant_message: last && text(last) });
+  });
+  pi.on("session_before_compact", () => emit("PreCompact"));
+  for (const event of ["session_compact", "session_compact_failed"]) {
+    pi.on(event, (_, ctx) => emit("PostCompact", { trigger: ctx.isIdle() ? "manual" : "auto" }));
+  }
+
+  let question; // the tool call that amux's own dialog is about
+  pi.on("ui_prompt_start", ({ title }) => (question ? emit("PermissionRequest", question) : emit("Notification", { message: `question: ${title ?? ""}` })));
+  pi.on("ui_prompt_end", (_, ctx) => emit(ctx.isIdle() ? "Stop" : "PostToolUse"));
+
+  pi.on("tool_call", async (event, ctx) => {
+    const call = toolCall(event.toolName, event.input);
+    await emit("PreToolUse", call);
+    if (!["edit", "read-only"].includes(amux.access) || allowed(event, ctx.cwd)) return;
+    if (amux.access === "read-only") {
+      return { block: true, reason: `This agent has read-only access. It may read files and run plain forms of: ${amux.unasked.join(", ")}.` };
+    }
+    // Tools can run side by side, and Pi shows one dialog at a time.
+    const ask = async () => {
+      question = call;
+      const subject = event.toolName === "bash" ? event.input.command : (event.input.path ?? JSON.stringify(event.input));
+      return ctx.ui.confirm(`Allow ${event.toolName}?`, subject, { signal: ctx.signal }).finally(() => (question = undefined));
+    };
+    if (!(await (dialogs = dialogs.then(ask, ask)))) return { block: true, reason: "The user did not allow this." };
+  });
+}
+
+function text({ content }) {
+  return typeof content === "string" ? content : content.filter((part) => part.type === "text").map((part) => part.text).join("\n");
+}
