@@ -46,14 +46,14 @@ func (c *cli) shoot(name string) {
 		time.Sleep(redraw)
 		p := c.pane()
 		var head struct {
-			CursorY     int
-			CursorShown bool
-			Title       string
-			Status      string `json:"status,omitempty"`
-			WaitingFor  string `json:"waitingFor,omitempty"`
+			CursorX, CursorY int
+			CursorShown      bool
+			Title            string
+			Status           string `json:"status,omitempty"`
+			WaitingFor       string `json:"waitingFor,omitempty"`
 		}
 		_ = json.Unmarshal([]byte(c.Read(fmt.Sprintf("%s/.claude/sessions/%d.json", c.Home, p.PID))), &head)
-		head.CursorY, head.CursorShown = p.CursorY, p.CursorShown
+		head.CursorX, head.CursorY, head.CursorShown = p.CursorX, p.CursorY, p.CursorShown
 		if host, _ := os.Hostname(); p.Title != host {
 			head.Title = p.Title
 		}
@@ -63,7 +63,7 @@ func (c *cli) shoot(name string) {
 }
 
 // TestCapture makes the fixtures of package providers. After pinning new CLIs, run
-// scripts/test-agents.sh -run Capture -args -capture
+// scripts/test-agents.sh -run 'Capture|Conformance' -args -capture
 func TestCapture(t *testing.T) {
 	if !*capture {
 		t.Skip("needs -capture")

@@ -1,6 +1,6 @@
 //go:build agents
 
-// Package agents tests amux with the real Claude Code and Codex CLIs. `make test-agents` runs it.
+// Package agents tests amux with the real agent CLIs. `make test-agents` runs it.
 package agents
 
 import (
@@ -45,11 +45,11 @@ func machine(t *testing.T, provider string) *cli {
 	return &cli{Real: rig.NewReal(t), provider: provider}
 }
 
-// each runs a test on a new machine for every provider.
+// each runs a test on a new machine for Claude Code and for Codex. The conformance suite covers all providers.
 func each(t *testing.T, test func(*testing.T, *cli)) {
 	t.Parallel()
-	for _, p := range providers.All() {
-		t.Run(p.Name, func(t *testing.T) { test(t, machine(t, p.Name)) })
+	for _, name := range []string{claude, codex} {
+		t.Run(name, func(t *testing.T) { test(t, machine(t, name)) })
 	}
 }
 
