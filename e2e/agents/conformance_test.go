@@ -344,12 +344,16 @@ func TestConformanceUntrusted(t *testing.T) {
 
 func TestConformanceOnAMixedGrid(t *testing.T) {
 	r := machine(t, "")
-	r.Write(filepath.Join(r.Home, ".claude/settings.json"), `{"skipDangerousModePermissionPrompt": true}`)
-	r.Env = append(r.Env, "IS_SANDBOX=1") // without it Claude Code gives root no full access
-	args := []string{"spw", "shop", "--access", "full", "--prompt", firstPrompt}
+	args, profiles := []string{"spw", "shop", "--prompt", firstPrompt}, ""
 	for name := range manners {
-		args = append(args, "-a", name)
+		access := agents.Full
+		if name == claude {
+			access = agents.Edit // it refuses full access to root
+		}
+		profiles += fmt.Sprintf("[profiles.my-%s]\nagent = %[1]q\naccess = %q\n", name, access)
+		args = append(args, "-a", "my-"+name)
 	}
+	r.Write(filepath.Join(r.Home, ".config/amux/config.toml"), profiles)
 	var team []*cli
 	for _, a := range r.Spawn(args...) {
 		team = append(team, r.member(a))
