@@ -118,8 +118,11 @@ func (r *Rig) Screen(pane string) string {
 }
 
 // Prompts lists what a scripted agent has taken.
-func (r *Rig) Prompts(name string) (prompts []string) {
-	for decoder := json.NewDecoder(strings.NewReader(r.Read(filepath.Join(r.Root, name)))); ; {
+func (r *Rig) Prompts(name string) []string { return Logged(r.Read(filepath.Join(r.Root, name))) }
+
+// Logged lists the prompts in a scripted agent's log.
+func Logged(log string) (prompts []string) {
+	for decoder := json.NewDecoder(strings.NewReader(log)); ; {
 		var prompt string
 		if decoder.Decode(&prompt) != nil {
 			return prompts

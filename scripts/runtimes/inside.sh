@@ -55,7 +55,7 @@ END
 import() {
 	tar -C "$2" -c . | podman import --quiet --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin' "${@:3}" - "$1" >/dev/null
 }
-import "$AMUX_TEST_IMAGE" "$scratch/rootfs" --change 'CMD ["/bin/sh"]'
+import "$AMUX_TEST_IMAGE" "$scratch/rootfs" --change 'CMD ["/bin/sh"]' --change 'ENV BOT_LOG=/tmp'
 
 if [ "$tools" ]; then
 	# shellcheck source=scripts/runtimes/cluster.sh

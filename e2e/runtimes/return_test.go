@@ -1,0 +1,113 @@
+//go:build runtimes
+
+package runtimes
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"amux/agents"
+	"amux/e2e/rig"
+	"amux/events"
+	"amux/internal/proc"
+	"amux/messages"
+)
+
+// copies lists the processes of a program in a guest.
+func (h *host) copies(a events.Agent, program string) string {
+	return strings.Join(strings.Fields(h.inside(a, "", "ps -C "+program+" -o pid=").Out), " ")
+}
+
+// cut kills the runtime's commands that connect a pane to its guest.
+func (h *host) cut(a events.Agent) {
+	h.T.Helper()
+	pids := strings.Fields(h.Exec("", "ps", "-o", "pid=", "--ppid", h.Format(h.Agent(a.Name).Pane, "#{pane_pid}")).Out)
+	if len(pids) == 0 {
+		h.T.Fatal("the pane has no connection to cut")
+	}
+	for _, word := range pids {
+		pid, _ := strconv.Atoi(word)
+		h.Crash(proc.Identify(pid))
+	}
+}
+
+// isBack requires the same process, its screen, and each message once, with a paste still taken as one prompt.
+func (h *host) isBack(a events.Agent, process string) {
+	h.T.Helper()
+	h.Outcome(2, messages.Delivered)
+	h.shows(a, "before")
+	h.Amux("send", a.Name, "two\nlines")
+	rig.Is(h.Rig, "prompts", fmt.Sprintf("%q", h.prompts(a)[1:]), `["[amux user message #2] meanwhile" "[amux user message #3] two\nlines"]`)
+	rig.Is(h.Rig, "the agent's processes", h.copies(a, "bot"), process)
+}
+
+func TestDroppedConnectionMendsItself(t *testing.T) {
+	each(t, func(h *host) {
+		a := h.bots(1)[0]
+		h.Amux("send", a.Name, "before")
+		h.Reach(a.Name, agents.Idle)
+		process := h.copies(a, "bot")
+
+		mend := h.fault("echo >>" + h.Root + "/tries; exit 1")
+		h.cut(a)
+		h.Eventually("amux has tried again", func() bool { return len(h.Read(h.Root+"/tries")) > 3 })
+		h.Amux("send", "--no-wait", a.Name, "meanwhile")
+		h.Tmux("send-keys", "-R", "-t", a.Pane)
+		mend()
+		h.isBack(a, process)
+	})
+}
+
+func TestRestoreAfterALostServer(t *testing.T) {
+	each(t, func(h *host) {
+		a := h.bots(1)[0]
+		if h.kind == sbx { // the VM would stop with nothing attached, as in the next test
+			go h.inside(a, "", "touch /tmp/held; sleep 999")
+			h.does(a, "until [ -e /tmp/held ]; do sleep 0.05; done")
+		}
+		h.Amux("send", a.Name, "before SH: until [ -e /tmp/go ]; do sleep 0.05; done")
+		h.Amux("send", "--no-wait", a.Name, "meanwhile")
+		process, controller := h.copies(a, "bot"), h.Controller()
+		h.CrashServer()
+		h.Eventually("the controller has left", func() bool { return !controller.Alive() })
+
+		h.Want(h.as(a, "amux note lost"), 1, "cannot be reached")
+		h.Want(h.as(a, "amux ctx"), 1, "cannot be reached")
+		rig.Is(h.Rig, "emit", h.as(a, "amux event emit busy"), rig.Result{})
+		// The turn ends unheard.
+		h.does(a, "touch /tmp/go; while ps -A -o args= | grep -q '[/]tmp/go\\|[e]vent emit'; do sleep 0.2; done")
+
+		h.Amux("restore")
+		h.Amux("restore")
+		h.isBack(a, process)
+		h.lacks("the notes", h.Amux("notes"), "lost")
+	})
+}
+
+func TestRestoreAfterACrashInTheGuest(t *testing.T) {
+	each(t, func(h *host) {
+		a := h.bots(1)[0]
+		h.does(a, "echo unfinished >draft")
+		again := func() {
+			h.T.Helper()
+			h.Reach(a.Name, agents.Dead)
+			h.Amux("restore")
+			h.Amux("send", a.Name, "hello")
+			rig.Is(h.Rig, "copies, work", fmt.Sprint(len(strings.Fields(h.copies(a, "bot"))), " ", h.does(a, "cat draft")), "1 unfinished")
+		}
+		h.inside(a, "", "kill -KILL $(ps -C bot -o pid=)")
+		again()
+
+		// As after a restart of the machine.
+		h.CrashServer()
+		if h.kind == kubernetes {
+			h.inside(a, "", "kill 1")
+			h.runtime("wait pod --for=jsonpath={.status.containerStatuses[0].restartCount}=1 " + a.SandboxName)
+		} else {
+			h.runtime("stop " + a.SandboxName)
+		}
+		again()
+	})
+}

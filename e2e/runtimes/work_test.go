@@ -1,0 +1,82 @@
+//go:build runtimes
+
+package runtimes
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"amux/e2e/rig"
+	"amux/grid"
+)
+
+const integration = "amux/shop/task0/integration"
+
+func TestIntegrateTakesCommittedWorkOnly(t *testing.T) {
+	each(t, func(h *host) {
+		team := h.bots(2)
+		a, b := team[0], team[1]
+		h.commit(a, "cart")
+		h.commit(b, "checkout")
+		h.does(a, "echo x >draft")
+		h.Says(h.Amux("integrate", "shop", "task0"), "draft")
+		rig.Is(h.Rig, "merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\ncheckout")
+		rig.Is(h.Rig, "author", h.Git("log", "-1", "--format=%ae", a.Branch), "test@example.com")
+
+		h.Amux("sync", b.Name)
+		rig.Is(h.Rig, "after sync", h.does(b, "cat cart"), a.Name)
+
+		h.commit(a, "both")
+		h.commit(b, "both")
+		h.Want(h.Try("integrate", "shop", "task0"), 1, "both")
+		h.Eventually("the loser hears of the conflict", func() bool { return strings.Contains(strings.Join(h.prompts(b), ""), integration) })
+		h.does(b, "git merge "+integration+" || { echo settled >both; git commit -qam Settle; }")
+		h.Amux("integrate", "shop", "task0")
+		rig.Is(h.Rig, "after the conflict", h.Git("show", integration+":both"), "settled")
+	})
+}
+
+func TestKillLosesNoWork(t *testing.T) {
+	each(t, func(h *host) {
+		a := h.bots(1)[0]
+		tidy := h.start("spg", "shop", "docs", "-a", rig.Remote)[0]
+		tip := h.commit(tidy, "manual")
+		h.Amux("kg", "shop", "docs", "--clean")
+		rig.Is(h.Rig, "tip and guests after kg --clean", fmt.Sprint(h.Git("rev-parse", tidy.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
+
+		h.does(a, "echo unfinished >draft")
+		h.Fails("draft", "kw", "shop", "--clean")
+		tip = h.commit(a, "cart") // so it is still alive
+		h.Amux("kw", "shop")
+		rig.Is(h.Rig, "tip and guests after kw", fmt.Sprint(h.Git("rev-parse", a.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
+		if h.running != "" {
+			rig.Is(h.Rig, "running guests", len(h.guests(h.running)), 0)
+		} else {
+			h.lacks("the guest's processes", h.inside(a, "", "ps -A -o comm=").Out, "bot")
+		}
+
+		h.Fails("draft", "kw", "shop", "--clean")
+		mend := h.fault(`case "$*" in *exec*) echo no answer >&2; exit 1;; esac`)
+		h.Fails("no answer", "kw", "shop", "--clean", "--force")
+		mend()
+		saved := rig.JSON[grid.Killed](h.Rig, "kw", "shop", "--clean", "--force").Saved
+		rig.Is(h.Rig, "saves", len(saved), 1)
+		rig.Is(h.Rig, "the saved work", h.Git("show", saved[0].Ref+":draft"), "unfinished")
+		rig.Is(h.Rig, "guests, worktrees, remotes", fmt.Sprint(h.guests(h.list), h.Worktrees(), h.Git("remote")), "[] 0")
+	})
+}
+
+func TestFailedSpawnLeavesNoGuest(t *testing.T) {
+	each(t, func(h *host) {
+		h.Fails("--image", append([]string{"spw", "shop", "-a", "bot"}, h.flags...)...)
+		h.Fails("undone", append(h.command("spw", "shop", "-a", "bot"), "--image", "localhost/missing:1")...)
+
+		// One guest of three cannot be given its client.
+		mend := h.fault(`case "$*" in *uname*) if mkdir ` + h.Root + `/once 2>/dev/null; then echo disk full >&2; exit 1; fi;; esac`)
+		h.Says(h.Fails("undone", h.command("spw", "shop", "-a", "bot:3")...).Err, "disk full")
+		mend()
+		rig.Is(h.Rig, "guests, remotes", fmt.Sprint(h.guests(h.list), h.Git("remote")), "[]")
+		h.Bare()
+	})
+}
