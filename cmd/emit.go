@@ -51,9 +51,8 @@ It prints no text, always exits 0, and does nothing outside amux.`,
 			if !slices.Contains(kinds, req.Kind) || !guest.Client && !a.MayEmit(req.Pane) {
 				return nil
 			}
-			req.Nested = guest.Client && guest.Emitter()
 			req.Payload = readPayload(req.Kind != "")
-			reply, err := ops.Emit.Call(ctx, &a.Client, req)
+			reply, err := a.report(ctx, req)
 			if len(reply) > 0 && reply[0] == '{' {
 				_, err = a.stdout.Write(reply)
 			}

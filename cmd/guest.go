@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +18,33 @@ import (
 	"amux/sandbox"
 	"amux/worktree"
 )
+
+// hostFlags are refused inside a guest.
+var hostFlags = []string{"pane", "workspace", "socket-name"}
+
+// refusedInGuest reports whether the client is given one of them. No hook passes any, so even emit can refuse.
+func refusedInGuest(args []string) bool {
+	return guest.Client && slices.ContainsFunc(args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		name, isFlag := strings.CutPrefix(name, "--")
+		return isFlag && slices.Contains(hostFlags, name)
+	})
+}
+
+func (a *app) emitter(ctx context.Context) func(ops.EmitRequest) (json.RawMessage, error) {
+	return func(req ops.EmitRequest) (json.RawMessage, error) { return ops.Emit.Call(ctx, &a.Client, req) }
+}
+
+// report emits an event. From a guest, a change of state outlasts a host that is away.
+func (a *app) report(ctx context.Context, req ops.EmitRequest) (json.RawMessage, error) {
+	if guest.Client {
+		req.Nested = guest.Emitter()
+		if r, news := req.Payload.Report(req.Kind); news && r.Kind != agents.KindInfo && !req.Nested {
+			return guest.Report(ctx, req, a.emitter(ctx))
+		}
+	}
+	return a.emitter(ctx)(req)
+}
 
 // guestCommands are those that the client offers.
 func (a *app) guestCommands(root *cobra.Command) {
@@ -33,7 +62,7 @@ func (a *app) guestCommands(root *cobra.Command) {
 		}
 	}
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
-		for _, name := range []string{"pane", "workspace", "socket-name"} {
+		for _, name := range hostFlags {
 			if c.Flags().Changed(name) {
 				return exit{exitUsage, fmt.Sprintf("--%s is not available inside a guest, which speaks only as itself", name)}
 			}
@@ -66,9 +95,9 @@ func (a *app) errands() *cobra.Command {
 			case "relay":
 				return remote.Offer(sandbox.RelaySocket, remote.Stream{ReadCloser: os.Stdin, WriteCloser: os.Stdout})
 			case "hold":
-				return guest.Hold(ctx, args[1], args[2:], func(p agents.Presence) error {
-					_, err := ops.Present.Call(ctx, &a.Client, p)
-					return err
+				return guest.Hold(ctx, args[1], args[2:], guest.News{
+					Missed:   func() error { return guest.Retell(ctx, a.emitter(ctx)) },
+					Presence: func(p agents.Presence) error { _, err := ops.Present.Call(ctx, &a.Client, p); return err },
 				})
 			}
 			return fmt.Errorf("this guest's client is too old for %q; spawn the agent again", args[0])

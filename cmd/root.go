@@ -53,7 +53,7 @@ func Main(args []string) (code int) {
 		a.addCompletions(root)
 	}
 	target, _, _ := root.Find(args)
-	if isHook(target, args) {
+	if isHook(target, args) && !refusedInGuest(args) {
 		// A model would read what a hook prints, and exit 2 drops the user's prompt.
 		a.stderr = io.Discard
 		defer func() { _ = recover(); code = 0 }()

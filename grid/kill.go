@@ -189,7 +189,10 @@ func endProcesses(team []agents.Agent) error {
 	var roots []proc.ID
 	var marks []string
 	for _, a := range team {
-		roots, marks = append(roots, a.Process), append(marks, agents.IDVariable+"="+a.ID)
+		// A container's processes can show on the host, and it is for the guest to end them.
+		if roots = append(roots, a.Process); !a.Guest() {
+			marks = append(marks, agents.IDVariable+"="+a.ID)
+		}
 	}
 	return proc.End(roots, marks)
 }

@@ -36,8 +36,14 @@ type holder struct {
 	past     history
 }
 
-// Hold runs the agent from the moment that a pane first attaches, until it exits. tell passes news to the host.
-func Hold(ctx context.Context, dir string, argv []string, tell func(agents.Presence) error) error {
+// News is how the holder keeps the host informed.
+type News struct {
+	Missed   func() error // sends the report that the host missed
+	Presence func(agents.Presence) error
+}
+
+// Hold runs the agent from the moment that a pane first attaches, until it exits.
+func Hold(ctx context.Context, dir string, argv []string, tell News) error {
 	release, err := lock.Try(holdLock)
 	if release == nil {
 		return err
@@ -148,7 +154,7 @@ func (h *holder) show(p []byte) {
 }
 
 // announce tells the host who reads the terminal, whenever that or the pane changes.
-func (h *holder) announce(ctx context.Context, tell func(agents.Presence) error) {
+func (h *holder) announce(ctx context.Context, tell News) {
 	var told agents.Presence
 	var toldPane net.Conn
 	for ctx.Err() == nil {
@@ -156,7 +162,10 @@ func (h *holder) announce(ctx context.Context, tell func(agents.Presence) error)
 		h.mu.Lock()
 		pane, terminal := h.pane, h.terminal
 		h.mu.Unlock()
-		if now := presence(pane, terminal); (now != told || pane != toldPane) && tell(now) == nil {
+		if pane != nil && tell.Missed() != nil {
+			continue
+		}
+		if now := presence(pane, terminal); (now != told || pane != toldPane) && tell.Presence(now) == nil {
 			told, toldPane = now, pane
 		}
 	}

@@ -42,7 +42,7 @@ func Start(ctx context.Context, req sandbox.Start) (*sandbox.Exit, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, stale := range []string{exitFile, reporterFile, holdSocket} {
+	for _, stale := range []string{exitFile, reporterFile, missedFile, holdSocket} {
 		_ = os.Remove(stale)
 	}
 	if err := write(oomFile, oomKills()); err != nil {

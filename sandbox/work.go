@@ -56,6 +56,7 @@ func (g Guest) fetch(ctx context.Context, refspecs ...string) error {
 // Collect brings the agent's commits to its branch on the host, and says what else the guest holds. The guest must be up.
 func (g Guest) Collect(ctx context.Context) (Holdings, error) {
 	const tries = 3 // it may commit between the look and the fetch
+	failure := errors.New("its branch on the host is not the one in its guest; try again when it is idle")
 	for range tries {
 		has, err := Ask[Holdings](ctx, g, "look", g.Errand())
 		if err != nil || g.Worktree != "" || has.Tip == "" {
@@ -70,11 +71,11 @@ func (g Guest) Collect(ctx context.Context) (Holdings, error) {
 				break
 			}
 			if err := g.fetch(ctx, "+refs/heads/"+g.Branch+":refs/heads/"+g.Branch); err != nil {
-				return has, fmt.Errorf("fetch the commits of %s: %w", g.Name, err)
+				failure = err // unless another amux has just fetched the same
 			}
 		}
 	}
-	return Holdings{}, fmt.Errorf("the branch of %s on the host is not the one in its guest; try again when it is idle", g.Name)
+	return Holdings{}, fmt.Errorf("fetch the commits of %s: %w", g.Name, failure)
 }
 
 // Save puts all that the guest holds under refs/amux/saved/ on the host, and returns the ref of its files. The guest must be up.

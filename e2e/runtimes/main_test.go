@@ -113,10 +113,7 @@ func setUp(r *rig.Rig, k kind) *host {
 		"#!/bin/sh\nprintf '%%s\\n' \"$*\" >>%[1]s/calls\n[ ! -e %[1]s/fault ] || . %[1]s/fault\nexec %s \"$@\"\n", r.Root, program))
 	r.Env = append(r.Env, "PATH="+r.Root+"/bin:"+rig.Bin+":"+os.Getenv("PATH"), "AMUX_TEST_IMAGE="+image, "KUBECONFIG="+os.Getenv("KUBECONFIG"))
 	h := &host{Rig: r, kind: k, real: program, flags: []string{"--runtime", k.name}}
-	switch k {
-	case kubernetes:
-		h.runtime("get --raw /readyz")
-	case sbx:
+	if k == sbx {
 		h.port = 20000 + int(ports.Add(1))
 		h.flags = append(h.flags, fmt.Sprint("--context-port=", h.port))
 		h.runtime("policy init balanced")
@@ -131,6 +128,7 @@ func (h *host) end() {
 		for pane := range strings.FieldsSeq(h.Exec("", "tmux", "-L", "amux-root", "list-panes", "-a", "-F", "#D").Out) {
 			h.T.Logf("pane %s:\n%s", pane, strings.TrimSpace(h.Screen(pane)))
 		}
+		h.T.Log(h.Try("lsw").Out + h.Try("event", "tail", "-n", "8").Out)
 	}
 	h.Exec("", "tmux", "-L", "amux-root", "kill-server")
 	remove := "rm -f "

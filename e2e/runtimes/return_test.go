@@ -33,27 +33,38 @@ func (h *host) cut(a events.Agent) {
 	}
 }
 
+// gated is a prompt whose turn lasts until endTurn.
+const gated = "before SH: until rm /tmp/go 2>/dev/null; do sleep 0.05; done"
+
+// endTurn returns once the agent has tried to report the end of that turn.
+func (h *host) endTurn(a events.Agent) {
+	h.T.Helper()
+	h.does(a, "touch /tmp/go; while sleep 0.2; [ -e /tmp/go ] || ps -A -o args= | grep -q '[e]vent emit'; do :; done")
+}
+
 // isBack requires the same process, its screen, and each message once, with a paste still taken as one prompt.
 func (h *host) isBack(a events.Agent, process string) {
 	h.T.Helper()
 	h.Outcome(2, messages.Delivered)
 	h.shows(a, "before")
-	h.Amux("send", a.Name, "two\nlines")
-	rig.Is(h.Rig, "prompts", fmt.Sprintf("%q", h.prompts(a)[1:]), `["[amux user message #2] meanwhile" "[amux user message #3] two\nlines"]`)
+	pane := h.Agent(a.Name).Pane
+	h.Tmux("set-buffer", "two\nlines", ";", "paste-buffer", "-p", "-t", pane, ";", "send-keys", "-t", pane, "Enter")
+	h.shows(a, "lines")
+	rig.Is(h.Rig, "prompts", fmt.Sprintf("%q", h.prompts(a)[1:]), `["[amux user message #2] meanwhile" "two\nlines"]`)
 	rig.Is(h.Rig, "the agent's processes", h.copies(a, "bot"), process)
 }
 
 func TestDroppedConnectionMendsItself(t *testing.T) {
 	each(t, func(h *host) {
 		a := h.bots(1)[0]
-		h.Amux("send", a.Name, "before")
-		h.Reach(a.Name, agents.Idle)
+		h.Amux("send", a.Name, gated)
 		process := h.copies(a, "bot")
 
 		mend := h.fault("echo >>" + h.Root + "/tries; exit 1")
 		h.cut(a)
 		h.Eventually("amux has tried again", func() bool { return len(h.Read(h.Root+"/tries")) > 3 })
 		h.Amux("send", "--no-wait", a.Name, "meanwhile")
+		h.endTurn(a)
 		h.Tmux("send-keys", "-R", "-t", a.Pane)
 		mend()
 		h.isBack(a, process)
@@ -67,7 +78,7 @@ func TestRestoreAfterALostServer(t *testing.T) {
 			go h.inside(a, "", "touch /tmp/held; sleep 999")
 			h.does(a, "until [ -e /tmp/held ]; do sleep 0.05; done")
 		}
-		h.Amux("send", a.Name, "before SH: until [ -e /tmp/go ]; do sleep 0.05; done")
+		h.Amux("send", a.Name, gated)
 		h.Amux("send", "--no-wait", a.Name, "meanwhile")
 		process, controller := h.copies(a, "bot"), h.Controller()
 		h.CrashServer()
@@ -76,8 +87,7 @@ func TestRestoreAfterALostServer(t *testing.T) {
 		h.Want(h.as(a, "amux note lost"), 1, "cannot be reached")
 		h.Want(h.as(a, "amux ctx"), 1, "cannot be reached")
 		rig.Is(h.Rig, "emit", h.as(a, "amux event emit busy"), rig.Result{})
-		// The turn ends unheard.
-		h.does(a, "touch /tmp/go; while ps -A -o args= | grep -q '[/]tmp/go\\|[e]vent emit'; do sleep 0.2; done")
+		h.endTurn(a)
 
 		h.Amux("restore")
 		h.Amux("restore")

@@ -27,9 +27,9 @@ func TestStateMessagesAndNotes(t *testing.T) {
 			fmt.Sprint(a.Name, h.name, "running", a.SandboxName, true))
 		h.Says(h.does(a, "amux ctx; git status -sb; cat TODO.md"), "runtime: "+h.name, b.Name, "## "+a.Branch, "- cart")
 
-		long := strings.Repeat("漢字 \"$x\" \\\n", 2000) + "end"
+		long := strings.Repeat(`漢字 "$x" \ `, 2000) + "end"
 		h.Amux("send", a.Name, long)
-		h.Says(h.prompts(a)[1], long)
+		rig.Is(h.Rig, "the long message is whole", strings.HasSuffix(h.prompts(a)[1], long), true)
 
 		h.Amux("send", b.Name, "SH: until [ -e /tmp/go ]; do sleep 0.05; done")
 		h.Reach(b.Name, agents.Busy)

@@ -16,8 +16,15 @@ import (
 	"amux/internal/channel"
 )
 
-// patience is how long a caller waits for a host that is not listening. A controller restarts well within it.
-const patience = 2 * time.Second
+// Patience is how long a caller waits for a host that is not listening. A controller restarts well within it.
+const Patience = 2 * time.Second
+
+// ErrUnreachable means that the host did not take a call.
+var ErrUnreachable = errors.New("amux on the host cannot be reached")
+
+func unreachable(why error) error {
+	return fmt.Errorf("%w (%w); try again, or ask your user to run `amux lsw`", ErrUnreachable, why)
+}
 
 // Host is where a guest calls, and as whom.
 type Host struct {
@@ -39,9 +46,12 @@ func (h Host) Call(ctx context.Context, req channel.Request, say func(string)) (
 	post.Header.Set("Authorization", "Bearer "+h.Token)
 	res, err := transport.RoundTrip(post)
 	if err != nil {
-		return nil, fmt.Errorf("amux on the host cannot be reached (%w); try again, or ask your user to run `amux lsw`", err)
+		return nil, unreachable(err)
 	}
 	defer func() { _ = res.Body.Close() }()
+	if res.StatusCode >= http.StatusInternalServerError { // from a sandbox's proxy
+		return nil, unreachable(errors.New(res.Status))
+	}
 	if res.StatusCode != http.StatusOK {
 		reason, _ := io.ReadAll(io.LimitReader(res.Body, 500))
 		return nil, fmt.Errorf("the host refused the call (%s): %s", res.Status, bytes.TrimSpace(reason))
@@ -75,8 +85,8 @@ func (h Host) dial(ctx context.Context, network, address string) (net.Conn, erro
 
 func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
 	for start := time.Now(); ; {
-		conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
-		if err == nil || time.Since(start) > patience {
+		conn, err := (&net.Dialer{Timeout: Patience}).DialContext(ctx, network, address)
+		if err == nil || time.Since(start) > Patience {
 			return conn, err
 		}
 		select {

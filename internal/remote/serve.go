@@ -149,7 +149,7 @@ func Usable(ctx context.Context, address string) error {
 	if taken == nil {
 		return listener.Close()
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	ask, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address, nil) // the URL is well formed
 	if res, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(ask); err == nil {
