@@ -11,7 +11,7 @@ fi
 
 # The runtimes find private directories at their usual paths, so they work from an emptied environment too.
 mount -t proc proc /proc
-mount --no-mtab -t tmpfs tmpfs /run
+for dir in /run /dev/shm; do mount --no-mtab -t tmpfs tmpfs "$dir"; done
 for dir in /var/lib /var/log /etc/containers; do
 	mkdir -p "$scratch$dir"
 	mount --bind "$scratch$dir" "$dir"
