@@ -20,7 +20,14 @@ type sbx struct{}
 func mainCheckout(t agents.Task) string { return filepath.Dir(t.Repo) }
 
 func (s sbx) create(ctx context.Context, g Guest) (string, error) {
-	p, kind := g.Task.Placement, "shell"
+	p, kind, checkout := g.Task.Placement, "shell", mainCheckout(g.Task)
+	// The guest can read all of that directory.
+	if filepath.Base(g.Task.Repo) != ".git" {
+		return "", fmt.Errorf("sbx clones only an ordinary checkout, and %s has none; use a clone of it", g.Task.Repo)
+	}
+	if state, _ := filepath.EvalSymlinks(string(g.State)); strings.HasPrefix(state, checkout+"/") {
+		return "", fmt.Errorf("sbx would show the guest amux's store, which lies in %s; set XDG_STATE_HOME to a place outside it", checkout)
+	}
 	if name := cmp.Or(g.Provider, g.Agent.Command); !g.Raw() && slices.Contains([]string{"claude", "codex", "gemini", "opencode", "copilot", "cursor"}, name) {
 		kind = name
 	}
@@ -28,25 +35,27 @@ func (s sbx) create(ctx context.Context, g Guest) (string, error) {
 	if p.Image != "" {
 		argv = append(argv, "-t", p.Image)
 	}
-	if err := do(ctx, append(argv, kind, mainCheckout(g.Task))...); err != nil {
+	if err := do(ctx, append(argv, kind, checkout)...); err != nil {
 		return "", err
 	}
 	found, err := s.find(ctx, g)
 	return found.ID, err
 }
 
-type sbxEntry struct{ Name, ID, Status, State string }
+type sbxEntry struct{ Name, ID string }
 
 func (sbx) find(ctx context.Context, g Guest) (sbxEntry, error) {
 	out, err := run(ctx, "sbx", "ls", "--json")
 	if err != nil {
 		return sbxEntry{}, err
 	}
-	var list struct{ Sandboxes []sbxEntry }
-	if err := json.Unmarshal([]byte(out), &list); err != nil {
+	// An answer with no list must not pass for an empty one: the guest would count as gone.
+	var answer struct{ Sandboxes json.RawMessage }
+	var list []sbxEntry
+	if err := cmp.Or(json.Unmarshal([]byte(out), &answer), json.Unmarshal(answer.Sandboxes, &list)); err != nil {
 		return sbxEntry{}, fmt.Errorf("read `sbx ls --json`: %w; try `sbx daemon restart`", err)
 	}
-	for _, entry := range list.Sandboxes {
+	for _, entry := range list {
 		if entry.Name == g.SandboxName {
 			return entry, nil
 		}
@@ -84,11 +93,12 @@ func (sbx) address(g Guest) string {
 func Loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
 func (sbx) check(ctx context.Context, p agents.Placement) []Check {
-	all := []Check{probe(ctx, "sbx", "install Docker Sandboxes, then run `sbx login`", "sbx", "version")}
+	all := []Check{probe(ctx, "sbx", "with Docker Sandboxes installed, run `sbx login`", "sbx", "version")}
 	if all[0].Problem != "" {
 		return all
 	}
 	if all = append(all, probe(ctx, "policy", "run `sbx policy init balanced`", "sbx", "policy", "ls")); all[1].Problem == "" {
+		all[1].Found = "set"
 		// The proxy renames the host before it applies the rules. The exit code of a denial is not documented.
 		rule := Check{Name: "network rule", Found: fmt.Sprintf("localhost:%d", p.Port)}
 		if out, err := run(ctx, "sbx", "policy", "check", "network", rule.Found); err != nil || strings.Contains(strings.ToLower(out), "denied") {
