@@ -147,7 +147,7 @@ func (s *sandbox) mounts(workspaces []string) (mounts []string, err error) {
 
 const (
 	addAgent = `set -e; echo agent:x:1100:1100::/home/agent:/bin/sh >>/etc/passwd; echo agent:x:1100: >>/etc/group
-mkdir -p /home/agent; chown agent:agent /home/agent`
+mkdir -p /home/agent /var/tmp; chmod 1777 /var/tmp; chown agent:agent /home/agent`
 	// The clone is on whatever the host has checked out, with no branch of its own.
 	addClone = `; git config --system --add safe.directory ` + source + `; git config --system --add safe.directory ` + source + `/.git
 git clone --quiet --no-hardlinks ` + source + ` "$1"; chown -R agent:agent "$1"`
