@@ -39,9 +39,12 @@ type look struct {
 	since time.Time   // when looks first called for it
 }
 
+// quiet is how long an agent has been in its state with no news. For one that is starting, that counts from the end of its setup.
+func quiet(a events.Agent) time.Duration { return max(a.Since, a.Heard).Age() }
+
 // interval is how often an agent is looked at. One that has been idle for a while rarely changes without a hook.
 func interval(a events.Agent) time.Duration {
-	switch age := a.Since.Age(); {
+	switch age := quiet(a); {
 	case a.State == agents.Starting && age < unreadableAfter:
 		return 50 * time.Millisecond
 	case a.State == agents.Idle && age > 10*time.Second:
@@ -67,10 +70,10 @@ func (c *controller) watch(ctx context.Context) (time.Duration, error) {
 				due = append(due, a.ID)
 			}
 			pause = min(pause, now.Truncate(step).Add(step).Sub(now))
-		case a.State == agents.Starting && a.Since.Age() >= messages.Settle:
+		case a.State == agents.Starting && quiet(a) >= messages.Settle:
 			seen = append(seen, events.Observed{Agent: a, Report: agents.Report{Kind: agents.KindStop}})
 		case a.State == agents.Starting:
-			pause = min(pause, messages.Settle-a.Since.Age())
+			pause = min(pause, messages.Settle-quiet(a))
 		}
 	}
 	c.looks = looks
@@ -127,7 +130,7 @@ func review(a events.Agent, pane tmuxctl.Pane) agents.Report {
 	sight := p.Read(pane, messages.Contact(a))
 	early := p.EarlyBox && sight.State == agents.Idle && !a.Reporter.Alive()
 	switch {
-	case a.State == agents.Starting && a.Since.Age() < loadingLimit && (early || strings.TrimSpace(ansi.Strip(pane.Screen)) == ""):
+	case a.State == agents.Starting && quiet(a) < loadingLimit && (early || strings.TrimSpace(ansi.Strip(pane.Screen)) == ""):
 		return agents.Report{}
 	case early && a.State == agents.Starting:
 		return agents.Report{Kind: agents.KindNotify, Detail: "its hooks have not run; check that its settings allow them"}
@@ -156,7 +159,7 @@ func correction(a events.Agent, sight providers.Sight) agents.Report {
 		}
 	case sight.State == agents.Busy && a.State != agents.Busy:
 		return agents.Report{Kind: agents.KindBusy}
-	case sight.State == "" && a.State == agents.Starting && a.Since.Age() >= unreadableAfter:
+	case sight.State == "" && a.State == agents.Starting && quiet(a) >= unreadableAfter:
 		return agents.Report{Kind: agents.KindNotify, Detail: providers.Unreadable}
 	}
 	return agents.Report{}

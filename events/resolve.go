@@ -43,7 +43,6 @@ func Resolve(s Status, r agents.Report, now store.Time) Status {
 	switch r.Kind {
 	case agents.KindSpawn:
 		state, s.Turn, s.EndedTurn, s.Fault, s.Ending = agents.Starting, "", "", "", ""
-		s.Since = now // the time allowed for starting runs from the end of a setup
 	case agents.KindBusy:
 		working := s.State == agents.Busy || s.State == agents.NeedsInput
 		stale := r.Turn != "" && s.Turn != "" && r.Turn != s.Turn
