@@ -114,6 +114,15 @@ func TestRepositoryConfigWaitsForTrustOfItsExactContent(t *testing.T) {
 	rig.Is(r, "access after a change", settingOf(r, "access"), `"edit" default`)
 }
 
+func TestUntrustedSpecsDoNotReplaceTheUsersOwn(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).WithStandIns()
+	r.Configure("agents = ['safe']\n[profiles.safe]\nagent = 'claude'\naccess = 'read-only'\n[providers.jailed]\nadapter = 'claude'\n")
+	r.Write(filepath.Join(r.Dir, ".amux/config.toml"), "agents = ['claude']\n[profiles]\nsafe.agent = 'pi'\njailed.agent = 'pi'\nnew.agent = 'pi'\n")
+	r.Want(r.Try("spw", "shop"), 0, "sets agents, profiles.jailed.agent, profiles.safe.agent, which")
+	rig.Is(r, "access", r.Listed()[0].Access, agents.ReadOnly)
+}
+
 func TestProfilesYieldToTheSpecAndTheFlag(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t).WithStandIns()

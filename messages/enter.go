@@ -49,17 +49,20 @@ func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool,
 	return true, m.finish(c.DB, Undelivered, c.agent.Name+"'s input box changed as the text went in, so Enter was not pressed")
 }
 
-// endsAs reports whether a box ends as this message does, so that no person has typed after it.
-// Only letters and digits count, since a box adds scroll bars and amux adds escapes.
+// endsAs reports whether a box ends as this message does, and no person has typed before or after it.
+// Only letters, digits and ASCII marks count, since a box adds scroll bars; and no backslash, since amux adds escapes.
 func (m Message) endsAs(draft string) bool {
 	const enough = 16
 	letters := func(s string) []rune {
 		return []rune(strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || r < unicode.MaxASCII && r != '\\' {
 				return r
 			}
 			return -1
 		}, essence(s)))
+	}
+	if strings.Index(draft, envelopeStart) > 0 {
+		return false
 	}
 	shown := letters(draft)
 	return pastePlaceholder().MatchString(draft) || strings.HasSuffix(string(letters(m.Text())), string(shown[max(len(shown)-enough, 0):]))

@@ -248,9 +248,12 @@ func geminiBox(s screen) (sight Sight, above string) {
 		}
 		rows = append(rows, line)
 	}
-	empty := prompt != " ! " && slices.ContainsFunc(geminiPlaceholders, func(p string) bool { return strings.HasPrefix(row, "  "+p) })
+	empty := slices.ContainsFunc(geminiPlaceholders, func(p string) bool { return strings.HasPrefix(row, "  "+p) })
 	if empty {
 		rows = []string{""}
 	}
-	return boxHolding(rows, empty), strings.Join(s.plain[max(first-6, 0):first], "\n")
+	if sight = boxHolding(rows, empty); prompt == " ! " {
+		sight = shellBox
+	}
+	return sight, strings.Join(s.plain[max(first-6, 0):first], "\n")
 }

@@ -111,11 +111,14 @@ func opencodeRead(pane tmuxctl.Pane, _ Contact) Sight {
 		return Sight{}
 	}
 	text := rows[1:gap]
-	atStart := pane.CursorX == opencodeEdge(s.plain[pane.CursorY])+opencodeIndent && about != "Shell"
+	atStart := pane.CursorX == opencodeEdge(s.plain[pane.CursorY])+opencodeIndent
 	if atStart && strings.HasPrefix(text[0], "Ask anything…") {
 		text = []string{""}
 	}
 	sight := boxHolding(text, atStart)
+	if about == "Shell" {
+		sight = shellBox
+	}
 	if sight.State = agents.Idle; strings.ContainsAny(footer, "⬝■") || strings.Contains(footer, "esc interrupt") {
 		sight.State = agents.Busy
 	}

@@ -41,10 +41,20 @@ func TestRealScreensOfGeminiOpenCodeAndPi(t *testing.T) {
 					continue
 				}
 				same := got.State == want.State && got.Box == want.Box && got.Blank == want.Blank && (got.Dialog != "") == (want.State == agents.NeedsInput)
-				if !same || name != "shell" && got.Draft != want.Draft || name == "trust" && got.Dialog != "trust dialog" {
+				if !same || (name != "shell" || p != &pi) && got.Draft != want.Draft || name == "trust" && got.Dialog != "trust dialog" {
 					t.Errorf("%s/%s%s: got %+v, want %+v", p.Name, name, width, got, want)
 				}
 			}
+		}
+	}
+}
+
+// A person's ! does not move the cursor, so it can slip in before a paste.
+func TestAPasteInShellModeIsNotShownAsAPrompt(t *testing.T) {
+	for p, screen := range map[*Provider]string{&gemini: "\n ! rm x\n", &opencode: "  ┃\n  ┃  rm x\n  ┃\n  ┃  Shell\n"} {
+		got := p.Read(tmuxctl.Pane{Screen: screen, CursorX: 9, CursorY: 1, CursorShown: true}, Contact{})
+		if want := (Sight{State: agents.Idle, Box: true}); got != want {
+			t.Errorf("%s: got %+v", p.Name, got)
 		}
 	}
 }

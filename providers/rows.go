@@ -22,3 +22,6 @@ func boxHolding(rows []string, atStart bool) Sight {
 	draft := strings.TrimSpace(strings.Join(rows, "\n"))
 	return Sight{Box: true, Draft: draft, Blank: draft == "" && len(rows) == 1 && atStart}
 }
+
+// shellBox is a box in shell mode. Its text is left out: were it taken for amux's own paste, Enter would run it.
+var shellBox = Sight{Box: true}

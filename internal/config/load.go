@@ -88,7 +88,7 @@ func (l *Loaded) apply(f *file, trusted bool, words Vocabulary) (err error) {
 		switch {
 		case bad != nil:
 			err = fmt.Errorf("%s: %s: %w", source, k, bad)
-		case trusted || harmless:
+		case trusted || harmless && !l.displaces(k, words):
 			l.set(k, v)
 			l.sources[k.String()] = source
 		default:
@@ -96,6 +96,17 @@ func (l *Loaded) apply(f *file, trusted bool, words Vocabulary) (err error) {
 		}
 	})
 	return err
+}
+
+// displaces reports whether a spec at this key would stand in for a profile, provider or command of the user's, and so shed its limits.
+func (l *Loaded) displaces(k key, words Vocabulary) bool {
+	if k[len(k)-1] == "agent" {
+		return l.Profiles[k[1]] != nil || l.Providers[k[1]] != nil
+	}
+	return k[0] == "agents" && slices.ContainsFunc(l.Agents, func(spec string) bool {
+		raw, _ := words.Spec(spec) // vetted when it was read
+		return raw
+	})
 }
 
 // vet checks a value, and reports whether it can neither run a command nor widen access.
