@@ -176,8 +176,12 @@ func geminiRules(l Launch) []geminiRule {
 	return append(rules,
 		geminiRule{Tool: "activate_skill", Args: regexp.QuoteMeta(`"name":"amux"`), Decision: "allow", Priority: base + 1},
 		geminiRule{Tool: shell, Prefixes: commands, Decision: "allow", Priority: base + 1, Redirect: true},
-		geminiRule{Tool: shell, Command: `(?:amux|git) [^\x00]*(?:` + strings.Join(writers, "|") + ")", Decision: otherwise, Priority: base + 2})
+		geminiRule{Tool: shell, Command: `(?:amux|git) [^\x00]*(?:` + strings.Join(writers, "|") + ")", Decision: otherwise, Priority: base + 2},
+		geminiRule{Tool: shell, Command: geminiDisguised, Decision: otherwise, Priority: base + 2})
 }
+
+// geminiDisguised matches, in JSON, a git command in which quotes, escapes, variables or braces could spell --output.
+var geminiDisguised = `git (?:log|diff|show)[^\x00]*(?:\$|\\\\|\{[^ }]*[,.]|` + strings.Join(strings.Split("--output", ""), `[\\"']*`) + ")"
 
 // geminiDisarm puts a backslash before each @ that starts a word or stands in one: the CLI attaches any file whose name holds the rest.
 func geminiDisarm(text string) string {

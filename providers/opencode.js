@@ -61,6 +61,11 @@ export const Amux = async () => {
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       ending = undefined; // the turn has outlived it
       await emit("PreToolUse", { ...from(sessionID), ...toolCall(tool, args) });
+      // OpenCode's rules see neither through quotes nor a redirection that follows a list or a group.
+      if (tool !== "bash" || covered(args.command)) return;
+      if (amux.access === "read-only") throw new Error(readOnly);
+      const writes = /\b(amux|git) .*(>(?!&\d)|--output)/s.test(args.command.replace(/['"\\]/g, ""));
+      if (amux.access === "edit" && writes) args.command = `true; ${args.command}`; // no rule of amux's allows true, so it asks
     },
   };
 };

@@ -4,34 +4,6 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 
 const readers = ["read", "grep", "find", "ls"];
 
-// A word in which the shell expands nothing, and a here-document of the same kind.
-const word = /(?:[\w@%+=:,./~^-]|'[^']*'|"[^"$`\\]*")+/y;
-const hereDocument = /<<'(\w+)'\n/y;
-
-// plainCommands splits a script into commands and their words. It is undefined if the script holds any other syntax.
-function plainCommands(script) {
-  const commands = [[]];
-  let at = 0, match;
-  const take = (pattern) => {
-    pattern.lastIndex = at;
-    if ((match = pattern.exec(script))) at = pattern.lastIndex;
-    return match;
-  };
-  while (at < script.length) {
-    if (take(/[ \t]+|2>&1(?=\s|$)/y)) continue;
-    if (take(/&&|[;\n]/y)) commands.push([]);
-    else if (take(word)) commands.at(-1).push(match[0].replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
-    else if (take(hereDocument) && take(new RegExp(`(?:[^\\n]*\\n)*?${match[1]}(?:\\n|$)`, "y"))) commands.push([]);
-    else return undefined;
-  }
-  return commands.filter((words) => words.length > 0);
-}
-
-function runsUnasked(words) {
-  const writes = words[0] === "git" && words.some((w) => w.startsWith("--output"));
-  return !writes && amux.unasked.some((start) => start.split(" ").every((w, i) => w === words[i]));
-}
-
 // inside reports whether a path leads into the agent's own files, links followed.
 function inside(path, cwd) {
   if (/^(~|@|file:)/.test(path)) return false; // Pi may rewrite these
@@ -42,7 +14,7 @@ function inside(path, cwd) {
 
 function allowed({ toolName, input }, cwd) {
   try {
-    if (toolName === "bash") return plainCommands(input.command)?.every(runsUnasked);
+    if (toolName === "bash") return covered(input.command);
     if (toolName === "edit" || toolName === "write") return amux.access === "edit" && inside(input.path, cwd);
   } catch {
     return false;
@@ -81,9 +53,7 @@ export default function (pi) {
     const call = toolCall(event.toolName, event.input);
     await emit("PreToolUse", call);
     if (!["edit", "read-only"].includes(amux.access) || allowed(event, ctx.cwd)) return;
-    if (amux.access === "read-only") {
-      return { block: true, reason: `This agent has read-only access. It may read files and run plain forms of: ${amux.unasked.join(", ")}.` };
-    }
+    if (amux.access === "read-only") return { block: true, reason: readOnly };
     // Tools can run side by side, and Pi shows one dialog at a time.
     const ask = async () => {
       question = call;

@@ -21,3 +21,36 @@ function toolCall(name, input) {
   return { tool_name: name, tool_input: { command, url, pattern, file_path: filePath ?? path } };
 }
 
+// A word in which the shell expands nothing, and a here-document of the same kind.
+const word = /(?:[\w@%+=:,./~^-]|'[^']*'|"[^"$`\\]*")+/y;
+const hereDocument = /<<'(\w+)'\n/y;
+
+// plainCommands splits a script into commands and their words. It is undefined if the script holds any other syntax.
+function plainCommands(script) {
+  const commands = [[]];
+  let at = 0, match;
+  const take = (pattern) => {
+    pattern.lastIndex = at;
+    if ((match = pattern.exec(script))) at = pattern.lastIndex;
+    return match;
+  };
+  while (at < script.length) {
+    if (take(/[ \t]+|2>&1(?=\s|$)/y)) continue;
+    if (take(/&&|[;\n]/y)) commands.push([]);
+    else if (take(word)) commands.at(-1).push(match[0].replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
+    else if (take(hereDocument) && take(new RegExp(`(?:[^\\n]*\\n)*?${match[1]}(?:\\n|$)`, "y"))) commands.push([]);
+    else return undefined;
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function runsUnasked(words) {
+  const writes = words[0] === "git" && words.some((w) => w.startsWith("--output"));
+  return !writes && amux.unasked.some((start) => start.split(" ").every((w, i) => w === words[i]));
+}
+
+// covered reports whether the access level lets a script run with no approval.
+const covered = (script) => plainCommands(script)?.every(runsUnasked);
+
+const readOnly = `This agent has read-only access. It may read files and run plain forms of: ${amux.unasked.join(", ")}.`;
+

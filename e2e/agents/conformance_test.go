@@ -302,6 +302,21 @@ func TestOpenCodeSubagentLeavesItsParentBusy(t *testing.T) {
 	}
 }
 
+var disguisedWrites = []string{
+	"git status && git log > a", `git status && git log "--out"put=b`, `git log --out\put=c`, "git log --outpu{t=d,t=e}", "(git log) > f",
+}
+
+func TestOpenCodeAsksBeforeADisguisedWrite(t *testing.T) {
+	c := machine(t, "opencode").start()
+	for _, command := range disguisedWrites[:2] {
+		c.send(mockmodel.Run(command))
+		c.reach(agents.NeedsInput)
+		c.shows("Allow once")
+		c.keys("Escape")
+		c.reach(agents.Idle)
+	}
+}
+
 func TestConformanceReadOnly(t *testing.T) {
 	conform(t, func(s subject) {
 		s.start("--access", "read-only")
@@ -311,6 +326,12 @@ func TestConformanceReadOnly(t *testing.T) {
 		s.run("amux ctx && touch new.txt")
 		s.run("amux ctx > new.txt")
 		s.run("git log --output=new.txt")
+		if s.provider != claude && s.provider != codex {
+			for _, command := range disguisedWrites {
+				s.run(command)
+			}
+			s.holds(s.run(`git log --format='%s' "HEAD@{0}"`), "Write TODO.md")
+		}
 		s.run("amux note 'only looked'")
 		s.holds(s.Amux("notes"), "only looked")
 		if status := s.In(s.a.Dir).Git("status", "--porcelain"); status != "" {
