@@ -20,6 +20,9 @@ func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool,
 	p := providers.Named(c.agent.Provider)
 	ready := func(pane tmuxctl.Pane) bool {
 		sight := p.Read(pane, Contact(c.agent))
+		if m.Sent.Age() >= proofWait && pastePlaceholder().MatchString(sight.Draft) {
+			return false // after so long, it may stand for a person's paste
+		}
 		return pane.Typed == m.pastedMark() && sight.State == agents.Idle && sight.Draft != "" && m.endsAs(sight.Draft)
 	}
 	if ready(pane) {

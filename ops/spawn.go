@@ -179,7 +179,7 @@ func (s *Session) watchStart(ctx context.Context, taskID string) ([]events.Agent
 			case a.Preparing():
 				s.Say(fmt.Sprintf("%s (%s) starts after its %s; `%s` shows it", a.Name, a.Label, a.Detail, attach))
 			case starting(a):
-				s.Say(fmt.Sprintf("%s (%s, %s) is still starting, and may yet ask you to trust the repository; `%s` shows it", a.Name, a.Provider, a.Label, attach))
+				s.Say(fmt.Sprintf("%s (%s, %s) is still starting, and may yet ask you something, such as to trust the repository; `%s` shows it", a.Name, a.Provider, a.Label, attach))
 			}
 		}
 		return team, nil

@@ -48,6 +48,12 @@ export const Amux = async () => {
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), `${amux.dir}/skills`] };
       // The last rule that matches wins, so this lets the user's own rules for commands stand.
       if (amux.access === "edit") config.permission = { "bash*": "ask", ...config.permission };
+      // And this keeps amux from allowing a command that the user denies by name.
+      const own = config.permission?.bash;
+      if (typeof own === "object" && ["edit", "read-only"].includes(amux.access)) {
+        const named = Object.entries(own).filter(([pattern, action]) => pattern !== "*" && (amux.access === "edit" || action === "deny"));
+        if (named.some(([, action]) => action === "deny")) config.permission["bash***"] = Object.fromEntries(named);
+      }
     },
     event: async ({ event }) => void events[event.type]?.(event.properties),
     "chat.message": async ({ sessionID }, { message, parts }) => {

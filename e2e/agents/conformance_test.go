@@ -306,6 +306,18 @@ var disguisedWrites = []string{
 	"git status && git log > a", `git status && git log "--out"put=b`, `git log --out\put=c`, "git log --outpu{t=d,t=e}", "(git log) > f",
 }
 
+func TestOpenCodeKeepsTheUsersOwnDenial(t *testing.T) {
+	c := machine(t, "opencode")
+	path := filepath.Join(c.Home, ".config/opencode/opencode.json")
+	c.Write(path, strings.Replace(c.Read(path), "{", `{"permission": {"bash": {"git commit *": "deny"}},`, 1))
+	c.start()
+	c.run("git commit --allow-empty -m denied")
+	c.holds(c.run("git log --format=%s"), "Write TODO.md")
+	if log := c.Git("log", "--format=%s", c.a.Branch); strings.Contains(log, "denied") {
+		t.Errorf("it committed:\n%s", log)
+	}
+}
+
 func TestOpenCodeAsksBeforeADisguisedWrite(t *testing.T) {
 	c := machine(t, "opencode").start()
 	for _, command := range disguisedWrites[:2] {
