@@ -48,6 +48,12 @@ export const Amux = async () => {
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), `${amux.dir}/skills`] };
       // The last rule that matches wins, so this lets the user's own rules for commands stand.
       if (amux.access === "edit") config.permission = { "bash*": "ask", ...config.permission };
+      // And this keeps amux from allowing a command that the user denies by name.
+      const own = config.permission?.bash;
+      if (typeof own === "object" && ["edit", "read-only"].includes(amux.access)) {
+        const named = Object.entries(own).filter(([pattern, action]) => pattern !== "*" && (amux.access === "edit" || action === "deny"));
+        if (named.some(([, action]) => action === "deny")) config.permission["bash***"] = Object.fromEntries(named);
+      }
     },
     event: async ({ event }) => void events[event.type]?.(event.properties),
     "chat.message": async ({ sessionID }, { message, parts }) => {
@@ -61,6 +67,11 @@ export const Amux = async () => {
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       ending = undefined; // the turn has outlived it
       await emit("PreToolUse", { ...from(sessionID), ...toolCall(tool, args) });
+      // OpenCode's rules see neither through quotes nor a redirection that follows a list or a group.
+      if (tool !== "bash" || covered(args.command)) return;
+      if (amux.access === "read-only") throw new Error(readOnly);
+      const writes = /\b(amux|git) .*(>(?!&\d)|--output)/s.test(args.command.replace(/['"\\]/g, ""));
+      if (amux.access === "edit" && writes) args.command = `true; ${args.command}`; // no rule of amux's allows true, so it asks
     },
   };
 };
