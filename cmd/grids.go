@@ -91,6 +91,11 @@ It also cleans up after agents that were ended earlier.`
 			for _, saved := range done.Saved {
 				p.line("saved the work of %s at %s", filepath.Base(saved.Worktree), saved.Ref)
 			}
+			if guests := text.Count(len(done.Guests), "guest"); len(done.Guests) > 0 && !req.Clean {
+				p.line("kept %s, with the work inside", guests)
+			} else if len(done.Guests) > 0 && err == nil {
+				p.line("removed %s", guests)
+			}
 			if len(done.Removed) > 0 {
 				p.line("removed %s; the branches stay", text.Count(len(done.Removed), "worktree"))
 			}

@@ -63,6 +63,7 @@ func (c *controller) watch(ctx context.Context) (time.Duration, error) {
 	for _, a := range c.team {
 		switch {
 		case a.State == agents.Dead, a.Preparing():
+		case a.Guest() && a.Presence == "": // its pane says nothing about it
 		case a.Provider != "":
 			// Looks fall on multiples of their interval, so that agents share them.
 			step := interval(a)

@@ -31,6 +31,7 @@ type Killed struct {
 	Removed []string `json:"removed"` // worktrees
 	Kept    []string `json:"kept"`
 	Saved   []Saved  `json:"saved"`
+	Guests  []string `json:"guests,omitempty"` // stopped, or with Clean removed
 }
 
 // Saved is work that --force put under a ref.
@@ -107,6 +108,7 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 			}
 			if a.Guest() {
 				trees = append(trees, tree{task: t, dir: worktree.Dir(a.Worktree), guest: new(k.Guest(t, a))})
+				result.Guests = append(result.Guests, a.SandboxName)
 			} else if a.Worktree != "" {
 				trees = append(trees, tree{task: t, dir: worktree.Dir(a.Worktree)})
 			}
@@ -135,7 +137,9 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 		return result, k.clean(ctx, tasks, trees, req.Force, &result)
 	}
 	for _, t := range trees {
-		result.Kept = append(result.Kept, t.String())
+		if t.dir != "" {
+			result.Kept = append(result.Kept, string(t.dir))
+		}
 	}
 	return result, nil
 }

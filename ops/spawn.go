@@ -72,7 +72,9 @@ func spawn(ctx context.Context, s *Session, req SpawnRequest) ([]events.Agent, e
 		return nil, err
 	}
 	s.Wake()
-	s.sayMissing(ctx, shape)
+	if t.Runtime == agents.Host {
+		s.sayMissing(ctx, shape)
+	}
 	s.ensureController(ctx, t.Server)
 	team, startErr := s.watchStart(ctx, t.ID)
 	return team, errors.Join(err, startErr)
