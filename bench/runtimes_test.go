@@ -133,11 +133,11 @@ func measureFootprint(b *bench, runtime string) (f footprint) {
 	spawnBots(r, runtime, "shop", guests)
 	defer r.Amux("kw", "shop", "--clean")
 	time.Sleep(quietAfter)
-	// What amux started has the rig's variable, Podman's monitors included. What is inside a guest has not.
+	// What amux started has the rig's variable, but for Podman's monitors. What is inside a guest has not.
 	pids, _ := filepath.Glob("/proc/[0-9]*")
 	pids = slices.DeleteFunc(pids, func(dir string) bool {
 		pid, _ := strconv.Atoi(filepath.Base(dir))
-		return proc.Getenv(proc.Environ(pid), "BOT_LOG") != r.Root
+		return proc.Getenv(proc.Environ(pid), "BOT_LOG") != r.Root && r.Read(dir+"/comm") != "conmon\n"
 	})
 	used := func() (sum time.Duration) {
 		for _, dir := range pids {
