@@ -21,7 +21,7 @@ func Look(ctx context.Context, e sandbox.Errand) (has sandbox.Holdings, err erro
 		has.Tip, _, _ = dir.Resolve(ctx, "refs/heads/"+e.Branch) // the agent may have deleted it
 	}
 	if err == nil && e.Private {
-		has.Work.Aside, err = dir.Aside(ctx, e.Branch, e.Integration)
+		has.Work.Aside, err = dir.Aside(ctx, e.Branch)
 	}
 	return has, err
 }

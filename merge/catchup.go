@@ -14,14 +14,14 @@ type CaughtUp struct {
 	Conflicts []string `json:"conflicts"` // left in the worktree
 }
 
-// CatchUp merges the integration branch into the branch of a worktree that has no uncommitted edits.
+// CatchUp merges the integration branch, named by its full ref, into the branch of a worktree that has no uncommitted edits.
 func CatchUp(ctx context.Context, dir worktree.Dir, branch, integration, savedAs string) (CaughtUp, error) {
 	res := CaughtUp{Conflicts: []string{}}
 	head, err := Ready(ctx, dir, branch)
 	if err != nil {
 		return res, err
 	}
-	tip, _, err := dir.Resolve(ctx, "refs/heads/"+integration)
+	tip, _, err := dir.Resolve(ctx, integration)
 	if err != nil {
 		return res, err
 	}
@@ -30,7 +30,7 @@ func CatchUp(ctx context.Context, dir worktree.Dir, branch, integration, savedAs
 	}
 	ctx, cancel := Bounded(ctx)
 	defer cancel()
-	err = dir.CatchUp(ctx, tip, fmt.Sprintf("Merge branch '%s' into %s", integration, branch), savedAs)
+	err = dir.CatchUp(ctx, tip, fmt.Sprintf("Merge branch '%s' into %s", worktree.ShortName(integration), branch), savedAs)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		res.Conflicts, err = conflict.Files, nil
 	}

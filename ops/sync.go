@@ -51,7 +51,7 @@ func syncAgent(ctx context.Context, s *Session, ref string) (res SyncResult, err
 			return err
 		})
 	} else {
-		res.CaughtUp, err = merge.CatchUp(ctx, worktree.Dir(a.Worktree), a.Branch, t.Branch, t.String()+"/"+a.Name)
+		res.CaughtUp, err = merge.CatchUp(ctx, worktree.Dir(a.Worktree), a.Branch, "refs/heads/"+t.Branch, t.String()+"/"+a.Name)
 	}
 	if err != nil || own || len(res.Conflicts) == 0 {
 		return res, err

@@ -139,7 +139,7 @@ func (g *Guest) Provision(ctx context.Context) (err error) {
 		if err != nil || g.Worktree != "" {
 			return err
 		}
-		if err := g.push(ctx, g.Branch, g.Task.Branch); err != nil {
+		if err := g.push(ctx, "+refs/heads/"+g.Branch); err != nil {
 			return err
 		}
 		return g.copyIncluded(ctx)

@@ -14,7 +14,7 @@ import (
 // Errand is the request of the client's verbs that work on its repository.
 type Errand struct {
 	Dir, Branch string
-	Integration string
+	Integration string // the full name of that branch's ref there
 	Private     bool   // the repository is the guest's own, so its other branches and stashes die with it
 	SavedAs     string // the name for work that is saved
 	Identity    []string
@@ -22,7 +22,7 @@ type Errand struct {
 
 // Errand describes the guest's repository.
 func (g Guest) Errand() Errand {
-	return Errand{Dir: g.Dir, Branch: g.Branch, Integration: g.Task.Branch, Private: g.Worktree == "", SavedAs: g.Task.String() + "/" + g.Name}
+	return Errand{Dir: g.Dir, Branch: g.Branch, Integration: g.integration(), Private: g.Worktree == "", SavedAs: g.Task.String() + "/" + g.Name}
 }
 
 func (g Guest) repo() worktree.Repo { return worktree.Repo(g.Task.Repo) }
@@ -31,8 +31,17 @@ func (g Guest) link() worktree.Link {
 	return worktree.Through(g.runtime().exec(g, false, "git"), g.Dir)
 }
 
-func (g Guest) push(ctx context.Context, branches ...string) error {
-	return g.repo().PushTo(ctx, g.link(), branches...)
+// integration is a remote-tracking ref in a private clone, so that no commit can be made on it and then overwritten.
+func (g Guest) integration() string {
+	if g.Worktree != "" {
+		return "refs/heads/" + g.Task.Branch
+	}
+	return "refs/remotes/" + g.Task.Branch
+}
+
+// push gives the guest the integration branch, and any other refs.
+func (g Guest) push(ctx context.Context, refspecs ...string) error {
+	return g.repo().PushTo(ctx, g.link(), append(refspecs, "+refs/heads/"+g.Task.Branch+":"+g.integration())...)
 }
 
 // Refresh gives the guest the integration branch as it is now. The guest must be up.
@@ -40,7 +49,7 @@ func (g Guest) Refresh(ctx context.Context) error {
 	if g.Worktree != "" {
 		return nil
 	}
-	return g.push(ctx, g.Task.Branch)
+	return g.push(ctx)
 }
 
 func (g Guest) fetch(ctx context.Context, refspecs ...string) error {

@@ -22,13 +22,10 @@ func Through(git []string, dir string) Link {
 	return Link("ext::" + strings.Join(words, " ") + " %s " + escape.Replace(dir))
 }
 
-// PushTo gives a guest branches. It is no publication, so the user's pre-push hook does not run.
-func (r Repo) PushTo(ctx context.Context, to Link, branches ...string) error {
+// PushTo gives a guest refs. It is no publication, so the user's pre-push hook does not run.
+func (r Repo) PushTo(ctx context.Context, to Link, refspecs ...string) error {
 	args := []string{"-c", "protocol.ext.allow=always", "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", string(to)}
-	for _, branch := range branches {
-		args = append(args, "+refs/heads/"+branch+":refs/heads/"+branch)
-	}
-	_, err := r.git(ctx, args...)
+	_, err := r.git(ctx, append(args, refspecs...)...)
 	return err
 }
 
@@ -71,15 +68,11 @@ func (r Repo) Writable() (dirs []string) {
 	return dirs
 }
 
-// Aside lists the refs of a private clone that hold commits which its branch, and the branches it was given, lack.
-func (d Dir) Aside(ctx context.Context, given ...string) (refs []string, err error) {
-	all, err := d.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/stash")
+// Aside lists the refs of a private clone that hold commits which its branch and its remotes lack.
+func (d Dir) Aside(ctx context.Context, branch string) (refs []string, err error) {
+	all, err := d.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/stash", "refs/amux/saved")
 	for ref := range strings.FieldsSeq(all) {
-		revisions := []string{"--ignore-missing", ref, "--not", "--remotes"}
-		for _, branch := range given {
-			revisions = append(revisions, "refs/heads/"+branch)
-		}
-		if n, err := d.count(ctx, revisions...); err != nil || n > 0 {
+		if n, err := d.count(ctx, "--ignore-missing", ref, "--not", "--remotes", "refs/heads/"+branch); err != nil || n > 0 {
 			refs = append(refs, ref)
 		}
 	}
