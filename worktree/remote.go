@@ -79,6 +79,17 @@ func (d Dir) Aside(ctx context.Context, branch string) (refs []string, err error
 	return refs, err
 }
 
+// Linked lists the other worktrees of a private clone.
+func (d Dir) Linked(ctx context.Context) (dirs []Dir, err error) {
+	out, err := d.git(ctx, "worktree", "list", "--porcelain", "-z")
+	for i, line := range splitNUL(out) {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok && i > 0 { // the first is its own
+			dirs = append(dirs, Dir(path))
+		}
+	}
+	return dirs, err
+}
+
 // Keep copies refs, and each entry of the stash, under a prefix.
 func (d Dir) Keep(ctx context.Context, prefix string, refs []string) error {
 	for _, ref := range refs {
