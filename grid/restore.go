@@ -123,6 +123,9 @@ func (k Keeper) revive(ctx context.Context, taskID string, team []events.Agent, 
 	if err != nil {
 		return err
 	}
+	if t.Runtime != agents.Host {
+		ctx = worktree.WithoutHooks(ctx)
+	}
 	for _, a := range chosen {
 		if !a.Raw() && !a.Guest() {
 			if _, err := installed(settings.Config, a.Command); err != nil {
