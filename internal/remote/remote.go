@@ -39,19 +39,23 @@ func (h Host) Call(ctx context.Context, req channel.Request, say func(string)) (
 		url, transport.Proxy = "http://amux", nil
 	}
 	transport.DialContext = h.dial
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/"+req.Op, bytes.NewReader(req.Args))
-	if err != nil {
-		return nil, err
-	}
-	post.Header.Set("Authorization", "Bearer "+h.Token)
-	res, err := transport.RoundTrip(post)
+	res, err := patiently(ctx, func() (*http.Response, error) {
+		post, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/"+req.Op, bytes.NewReader(req.Args))
+		if err != nil {
+			return nil, err
+		}
+		post.Header.Set("Authorization", "Bearer "+h.Token)
+		// The host answers before it acts, so a call with no answer from it was not taken. A proxy or a relay accepts on its behalf.
+		res, err := transport.RoundTrip(post)
+		if err == nil && res.Header.Get(signature) == "" {
+			return nil, errors.Join(errors.New(res.Status), res.Body.Close())
+		}
+		return res, err
+	})
 	if err != nil {
 		return nil, unreachable(err)
 	}
 	defer func() { _ = res.Body.Close() }()
-	if res.StatusCode >= http.StatusInternalServerError { // from a sandbox's proxy
-		return nil, unreachable(errors.New(res.Status))
-	}
 	if res.StatusCode != http.StatusOK {
 		reason, _ := io.ReadAll(io.LimitReader(res.Body, 500))
 		return nil, fmt.Errorf("the host refused the call (%s): %s", res.Status, bytes.TrimSpace(reason))
@@ -80,25 +84,28 @@ func (h Host) dial(ctx context.Context, network, address string) (net.Conn, erro
 	if strings.HasPrefix(h.Address, "/") {
 		network, address = "unix", h.Address
 	}
-	return dialPatiently(ctx, network, address)
+	return (&net.Dialer{Timeout: Patience}).DialContext(ctx, network, address)
 }
 
-func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
 	for start := time.Now(); ; {
-		conn, err := (&net.Dialer{Timeout: Patience}).DialContext(ctx, network, address)
+		got, err := try()
 		if err == nil || time.Since(start) > Patience {
-			return conn, err
+			return got, err
 		}
 		select {
 		case <-time.After(50 * time.Millisecond):
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return got, context.Cause(ctx)
 		}
 	}
 }
 
 // Dial connects to a Unix socket, waiting a while for its listener.
 func Dial(ctx context.Context, socket string) (conn net.Conn, err error) {
-	err = shortened(socket, func(short string) (err error) { conn, err = dialPatiently(ctx, "unix", short); return err })
+	err = shortened(socket, func(short string) (err error) {
+		conn, err = patiently(ctx, func() (net.Conn, error) { return Host{Address: short}.dial(ctx, "unix", short) })
+		return err
+	})
 	return conn, err
 }
