@@ -59,17 +59,22 @@ func hostGuest(ctx context.Context, h events.Hub, g sandbox.Guest, settings conf
 			return err
 		}
 		start.Resume = a.Session
-		exit, err := sandbox.Ask[*sandbox.Exit](ctx, g, "start", start)
-		if exit != nil {
-			return ended(ctx, h, g, *exit)
-		}
+		var exit *sandbox.Exit
 		began := time.Now()
-		if err == nil {
+		err = g.Attached(ctx, func() (err error) {
+			exit, err = sandbox.Ask[*sandbox.Exit](ctx, g, "start", start)
+			if began = time.Now(); exit != nil || err != nil {
+				return err
+			}
 			start.Again, start.Restored = false, true
 			attach := g.Command(true, sandbox.Client, "guest", "attach")
 			attach.Stdin, attach.Stdout, attach.Stderr = os.Stdin, os.Stdout, io.Discard
 			_, err = proc.Run(ctx, attach)
 			_ = g.Present(h.DB, "") // the next round reports a store that fails
+			return err
+		})
+		if exit != nil {
+			return ended(ctx, h, g, *exit)
 		}
 		if err == nil && time.Since(began) > reconnectPause {
 			continue

@@ -127,7 +127,7 @@ func (g *Guest) Provision(ctx context.Context) (err error) {
 	}
 	token := g.ID + "." + rand.Text()
 	g.RuntimeStatus, g.TokenDigest = Running, digest(token)
-	return g.attached(ctx, func() error {
+	return g.Attached(ctx, func() error {
 		branch := g.Branch
 		if g.Worktree != "" {
 			branch = ""
@@ -216,14 +216,14 @@ func (g Guest) Visit(ctx context.Context, f func() error) error {
 	if err != nil {
 		return err
 	}
-	if err = g.attached(ctx, f); woken {
+	if err = g.Attached(ctx, f); woken {
 		err = errors.Join(err, g.Stop(context.WithoutCancel(ctx)))
 	}
 	return err
 }
 
-// attached runs f while a command is open in a Docker sandbox, which stops, with its git remote, when none is.
-func (g Guest) attached(ctx context.Context, f func() error) error {
+// Attached runs f while a command is open in a Docker sandbox, which stops, with its git remote, when none is.
+func (g Guest) Attached(ctx context.Context, f func() error) error {
 	if g.Task.Runtime != dockerSandbox {
 		return f()
 	}
