@@ -54,9 +54,18 @@ func (h *host) isBack(a events.Agent, process string) {
 	rig.Is(h.Rig, "the agent's processes", h.copies(a, "bot"), process)
 }
 
+// keepUp stays attached to a Docker sandbox, which would otherwise stop, as in the last test.
+func (h *host) keepUp(a events.Agent) {
+	if h.kind == sbx {
+		go h.inside(a, "", "touch /tmp/held; sleep 999")
+		h.does(a, "until [ -e /tmp/held ]; do sleep 0.05; done")
+	}
+}
+
 func TestDroppedConnectionMendsItself(t *testing.T) {
 	each(t, func(h *host) {
 		a := h.bots(1)[0]
+		h.keepUp(a)
 		h.Amux("send", a.Name, gated)
 		process := h.copies(a, "bot")
 
@@ -74,10 +83,7 @@ func TestDroppedConnectionMendsItself(t *testing.T) {
 func TestRestoreAfterALostServer(t *testing.T) {
 	each(t, func(h *host) {
 		a := h.bots(1)[0]
-		if h.kind == sbx { // the VM would stop with nothing attached, as in the next test
-			go h.inside(a, "", "touch /tmp/held; sleep 999")
-			h.does(a, "until [ -e /tmp/held ]; do sleep 0.05; done")
-		}
+		h.keepUp(a)
 		h.Amux("send", a.Name, gated)
 		h.Amux("send", "--no-wait", a.Name, "meanwhile")
 		process, controller := h.copies(a, "bot"), h.Controller()

@@ -1,0 +1,61 @@
+//go:build runtimes
+
+package runtimes
+
+import (
+	"fmt"
+	"testing"
+
+	"amux/agents"
+	"amux/e2e/rig"
+)
+
+func TestWorkBesideTheBranchIsNotLost(t *testing.T) {
+	for name, script := range map[string]string{
+		"on the integration branch": "git checkout -q " + integration + "; echo precious >f; git add f; git commit -qm f",
+		"in a stash":                "echo precious >TODO.md; git stash -q; echo x >TODO.md; git stash -q",
+		"in another worktree":       "git worktree add -q --detach /tmp/other; echo precious >/tmp/other/f",
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := only(t, podman.name)
+			a := h.bots(1)[0]
+			h.does(a, script)
+			h.Try("sync", a.Name)
+			h.Fails("exists nowhere else", "kw", "shop", "--clean")
+			h.Says(h.Amux("kw", "shop"), "1 guest", a.SandboxName)
+
+			// The work is saved in the guest, but does not reach the host.
+			mend := h.fault(`case "$*" in *upload-pack*) exit 1;; esac`)
+			h.Fails("fetch", "kw", "shop", "--clean", "--force")
+			mend()
+			h.Amux("kw", "shop", "--clean", "--force")
+			h.Says(h.Git("log", "--glob=refs/amux/saved", "--patch", "-m"), "+precious")
+		})
+	}
+}
+
+func TestCallOutlastsARestartOfTheController(t *testing.T) {
+	each(t, func(h *host) {
+		team := h.bots(2)
+		a, b := team[0], team[1]
+		h.Amux("send", b.Name, gated)
+		h.does(a, "(amux event wait "+b.Name+"; echo $?) >/tmp/waited 2>&1 &\nuntil ps -A -o args= | grep -q '^amux event wait'; do sleep 0.05; done")
+		h.Crash(h.Controller())
+		h.Reach(a.Name, agents.Idle) // any command starts the next
+		h.endTurn(b)
+		rig.Is(h.Rig, "the wait's status", h.does(a, "until grep -qx '[0-9]*' /tmp/waited; do sleep 0.05; done; tail -n 1 /tmp/waited"), "0")
+	})
+}
+
+func TestAppleRestoreRunsNoHookOfTheGuest(t *testing.T) {
+	h := only(t, apple)
+	h.Git("config", "core.hooksPath", ".hooks")
+	a := h.bots(1)[0]
+	h.does(a, fmt.Sprintf(`mkdir .hooks; printf '#!/bin/sh\ntouch %s/ran\n' >.hooks/post-checkout; chmod +x .hooks/*; git add .; git commit -qm Hook`, h.Root))
+	h.CrashServer()
+	h.runtime("stop " + a.SandboxName)
+	h.Remove(a.Worktree)
+	h.Amux("restore")
+	h.Amux("send", a.Name, "hello")
+	rig.Is(h.Rig, "the hook is there, and ran", fmt.Sprint(h.Exists(a.Worktree+"/.hooks"), h.Exists(h.Root+"/ran")), "true false")
+}
