@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"amux/internal/proc"
 	"amux/worktree"
 )
 
@@ -79,12 +80,31 @@ func (g Guest) Collect(ctx context.Context) (Holdings, error) {
 			if fetched {
 				break
 			}
+			if theirs, err := g.extended(ctx, tips[g.Branch].Commit, has.Tip); theirs || err != nil {
+				return has, err
+			}
 			if err := g.fetch(ctx, "+refs/heads/"+g.Branch+":refs/heads/"+g.Branch); err != nil {
 				failure = err // unless another amux has just fetched the same
 			}
 		}
 	}
 	return Holdings{}, fmt.Errorf("fetch the commits of %s: %w", g.Name, failure)
+}
+
+// extended reports whether someone on the host has built on the guest's tip, and fails if the two have parted.
+// An agent may rewrite its own commits, but a fetch must not drop those that it never had.
+func (g Guest) extended(ctx context.Context, onHost, inGuest string) (bool, error) {
+	if onHost == "" || onHost == g.Task.Base {
+		return false, nil
+	}
+	_, err := g.Run(ctx, nil, "git", "-C", g.Dir, "cat-file", "-e", onHost)
+	if proc.ExitCode(err) != 1 { // 1 means that it has no such commit
+		return false, err
+	}
+	if g.repo().Contains(ctx, onHost, inGuest) {
+		return true, nil
+	}
+	return false, fmt.Errorf("%s has commits on the host that its guest lacks, and the other way round; keep yours with `git branch -m %[1]s NEW-NAME`, then try again", g.Branch)
 }
 
 // Save puts all that the guest holds under refs/amux/saved/ on the host, and returns the ref of its files. The guest must be up.

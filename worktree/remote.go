@@ -49,6 +49,12 @@ func (r Repo) CreateBranches(ctx context.Context, commit string, branches []stri
 	return err
 }
 
+// Contains reports whether a commit is in the history of tip.
+func (r Repo) Contains(ctx context.Context, tip, commit string) bool {
+	_, err := r.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	return err == nil
+}
+
 // NewestRef is the ref directly under a prefix whose commit is the newest.
 func (r Repo) NewestRef(ctx context.Context, prefix string) (string, error) {
 	ref, err := r.git(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(refname)", prefix+"*")

@@ -34,6 +34,28 @@ func TestWorkBesideTheBranchIsNotLost(t *testing.T) {
 	}
 }
 
+func TestCommitsMadeOnTheHostAreNotFetchedOver(t *testing.T) {
+	h := only(t, podman.name)
+	a := h.bots(1)[0]
+	h.commit(a, "cart")
+	h.Amux("diff", "shop", "task0", "--agent", a.Name)
+	tip := h.does(a, "git commit -q --amend -m Reworded; git rev-parse HEAD")
+	h.Amux("diff", "shop", "task0", "--agent", a.Name)
+	rig.Is(h.Rig, "after the agent's own rewrite", h.Git("rev-parse", a.Branch), tip)
+
+	h.Git("switch", "--quiet", a.Branch)
+	h.Commit(h.Dir, "mine", "x\n")
+	h.Git("switch", "--quiet", "main")
+	h.Amux("integrate", "shop", "task0")
+	rig.Is(h.Rig, "merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\nmine")
+
+	tip = h.commit(a, "checkout")
+	h.Fails("git branch -m", "kw", "shop", "--clean", "--force")
+	h.Git("branch", "-m", a.Branch, "mine")
+	h.Amux("kw", "shop", "--clean")
+	rig.Is(h.Rig, "the agent's tip", h.Git("rev-parse", a.Branch), tip)
+}
+
 func TestCallOutlastsARestartOfTheController(t *testing.T) {
 	each(t, func(h *host) {
 		team := h.bots(2)
