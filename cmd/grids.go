@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -93,16 +92,12 @@ It also cleans up after agents that were ended earlier.`
 				p.line("saved the work of %s at %s", filepath.Base(saved.Worktree), saved.Ref)
 			}
 			if guests := text.Count(len(done.Guests), "guest"); len(done.Guests) > 0 && !req.Clean {
-				p.line("kept %s, with the work inside", guests)
+				p.line("kept the work in %s: %s", guests, text.List(done.Guests))
 			} else if len(done.Guests) > 0 && err == nil {
 				p.line("removed %s", guests)
 			}
 			if len(done.Removed) > 0 {
 				p.line("removed %s; the branches stay", text.Count(len(done.Removed), "worktree"))
-			}
-			if guests := slices.DeleteFunc(slices.Clone(done.Kept), filepath.IsAbs); len(guests) > 0 {
-				p.line("kept the work in %s: %s", text.Count(len(guests), "guest"), text.List(guests))
-				done.Kept = slices.DeleteFunc(done.Kept, func(kept string) bool { return !filepath.IsAbs(kept) })
 			}
 			if len(done.Kept) > 0 {
 				p.line("kept %s under %s; --clean removes them", text.Count(len(done.Kept), "worktree"), filepath.Dir(filepath.Dir(done.Kept[len(done.Kept)-1])))

@@ -48,7 +48,7 @@ func TestKillLosesNoWork(t *testing.T) {
 		h.does(a, "echo unfinished >draft")
 		h.Fails("draft", "kw", "shop", "--clean")
 		tip = h.commit(a, "cart") // so it is still alive
-		h.Says(h.Amux("kw", "shop"), "kept 1 guest")
+		h.Says(h.Amux("kw", "shop"), "1 guest")
 		rig.Is(h.Rig, "tip and guests after kw", fmt.Sprint(h.Git("rev-parse", a.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
 		if h.running != "" {
 			rig.Is(h.Rig, "running guests", len(h.guests(h.running)), 0)

@@ -10,7 +10,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"amux/internal/channel"
@@ -34,25 +36,37 @@ type Host struct {
 
 // Call sends a request and returns the result.
 func (h Host) Call(ctx context.Context, req channel.Request, say func(string)) (json.RawMessage, error) {
-	url, transport := h.Address, &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment}
+	url, transport := h.Address, &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: callLimit, Proxy: http.ProxyFromEnvironment}
 	if strings.HasPrefix(h.Address, "/") {
 		url, transport.Proxy = "http://amux", nil
 	}
 	transport.DialContext = h.dial
+	var cut bool
 	res, err := patiently(ctx, func() (*http.Response, error) {
-		post, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/"+req.Op, bytes.NewReader(req.Args))
+		var asked atomic.Bool
+		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { asked.Store(true) }})
+		post, err := http.NewRequestWithContext(traced, http.MethodPost, url+"/"+req.Op, bytes.NewReader(req.Args))
 		if err != nil {
 			return nil, err
 		}
 		post.Header.Set("Authorization", "Bearer "+h.Token)
-		// The host answers before it acts, so a call with no answer from it was not taken. A proxy or a relay accepts on its behalf.
+		// A relay accepts on the host's behalf and can lose an answer, so a call is repeated only if the host never asked for its body.
+		if transport.Proxy == nil {
+			post.Header.Set("Expect", "100-continue")
+		}
 		res, err := transport.RoundTrip(post)
+		if cut = err != nil && asked.Load() && ctx.Err() == nil; cut {
+			return nil, nil
+		}
+		// The host answers before it acts, so it did not take a call that a proxy has answered.
 		if err == nil && res.Header.Get(signature) == "" {
 			return nil, errors.Join(errors.New(res.Status), res.Body.Close())
 		}
 		return res, err
 	})
-	if err != nil {
+	if cut {
+		return nil, channel.ErrCut
+	} else if err != nil {
 		return nil, unreachable(err)
 	}
 	defer func() { _ = res.Body.Close() }()
