@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [sqlite_omit_load_extension, osusergo, netgo, agents, bench]
+  build-tags: [sqlite_omit_load_extension, osusergo, netgo, agents, bench, runtimes]
 linters:
   enable: [depguard, misspell, unconvert, unparam]
   settings:

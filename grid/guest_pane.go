@@ -40,9 +40,10 @@ func enterGuest(ctx context.Context, h events.Hub, g *sandbox.Guest) error {
 
 // hostGuest is the pane's process for an agent in a guest. It keeps the pane connected to it, and returns when the agent has ended.
 func hostGuest(ctx context.Context, h events.Hub, g sandbox.Guest, settings config.Config, again bool) error {
+	keys, trusted := providers.Lend(g.Provider, filepath.Dir(g.Task.Repo), os.Environ())
 	start := sandbox.Start{
-		Agent: g.Agent, Restored: again, Again: true, Trusted: providers.Trusts(g.Provider, filepath.Dir(g.Task.Repo)),
-		Env: slices.Concat(providers.Keys(g.Provider, os.Environ()), worktree.Dir(g.Task.Dir).Author(ctx), guestPlace(g)),
+		Agent: g.Agent, Restored: again, Again: true, Trusted: trusted,
+		Env: slices.Concat(keys, worktree.Dir(g.Task.Dir).Author(ctx), guestPlace(g)),
 	}
 	if !g.Raw() {
 		recipe, _ := providers.RecipeFor(settings, g.Agent.Command)

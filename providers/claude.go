@@ -18,6 +18,8 @@ import (
 
 var claude = Provider{
 	Name: "claude", Package: "@anthropic-ai/claude-code", Tested: "2.1.358", Greets: true, Count: claudeCount,
+	Keys:   []string{"ANTHROPIC_", "CLAUDE_CODE_", "DISABLE_AUTOUPDATER"},
+	Trusts: claudeTrusts,
 	Markers: []string{
 		"CLAUDECODE", "AI_AGENT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED",

@@ -22,6 +22,8 @@ import (
 
 var codex = Provider{
 	Name: "codex", Package: "@openai/codex", Tested: "0.177.4", Count: codexCount,
+	Keys:   []string{"OPENAI_", "CODEX_API_KEY"},
+	Trusts: codexTrusts,
 	Markers: []string{
 		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_VERSION",
 		"CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX*", "CODEX_MANAGED_*",

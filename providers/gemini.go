@@ -22,6 +22,7 @@ import (
 
 var gemini = Provider{
 	Name: "gemini", Package: "@google/gemini-cli", Tested: "0.72.0", Greets: true, EarlyBox: true,
+	Keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
 	Markers: []string{
 		"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED", "GEMINI_PROJECT_DIR", "GEMINI_PLANS_DIR", "GEMINI_CWD", "GEMINI_SESSION_ID",
 	},

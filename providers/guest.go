@@ -14,40 +14,35 @@ import (
 	"amux/agents"
 )
 
-// keyPrefixes start the variables that tell each CLI which service to use, and as whom. A guest gets only these.
-var keyPrefixes = map[string][]string{
-	"claude":   {"ANTHROPIC_", "CLAUDE_CODE_", "DISABLE_AUTOUPDATER"},
-	"codex":    {"OPENAI_", "CODEX_API_KEY"},
-	"gemini":   {"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
-	"opencode": {"ANTHROPIC_", "OPENAI_", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"},
-	"pi":       {"ANTHROPIC_", "OPENAI_", "GEMINI_API_KEY", "OPENROUTER_API_KEY"},
-}
-
-// Keys picks a provider's variables out of an environment.
-func Keys(provider string, env []string) []string {
+// Lend returns what a guest gets from the user: the provider's variables, and whether they trust the checkout in that CLI.
+func Lend(provider, checkout string, env []string) (keys []string, trusted bool) {
+	p := Named(provider)
+	if p == nil {
+		return nil, false
+	}
 	return slices.DeleteFunc(slices.Clone(env), func(v string) bool {
-		return !slices.ContainsFunc(keyPrefixes[provider], func(prefix string) bool { return strings.HasPrefix(v, prefix) })
-	})
+		return !slices.ContainsFunc(p.Keys, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+	}), p.Trusts != nil && p.Trusts(checkout)
 }
 
-// Trusts reports whether the user has told a CLI on this machine to trust a repository.
-func Trusts(provider, checkout string) bool {
+type claudeProject struct {
+	Trusted bool `json:"hasTrustDialogAccepted"`
+}
+
+func claudeTrusts(checkout string) bool {
+	var state struct{ Projects map[string]claudeProject }
+	data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME")), ".claude.json"))
+	return json.Unmarshal(data, &state) == nil && state.Projects[checkout].Trusted
+}
+
+func codexTrusts(checkout string) bool {
 	var settings struct {
 		Projects map[string]struct {
-			Accepted bool   `json:"hasTrustDialogAccepted" toml:"-"`
-			Level    string `json:"-" toml:"trust_level"`
-		} `json:"projects" toml:"projects"`
+			Level string `toml:"trust_level"`
+		} `toml:"projects"`
 	}
-	// A file that cannot be read grants nothing.
-	switch home := os.Getenv("HOME"); provider {
-	case claude.Name:
-		data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"))
-		_ = json.Unmarshal(data, &settings)
-	case codex.Name:
-		data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"))
-		_ = toml.Unmarshal(data, &settings)
-	}
-	return settings.Projects[checkout].Accepted || settings.Projects[checkout].Level == "trusted"
+	data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(os.Getenv("HOME"), ".codex")), "config.toml"))
+	return toml.Unmarshal(data, &settings) == nil && settings.Projects[checkout].Level == "trusted"
 }
 
 // seed writes a file in a guest's home unless the image has one.
@@ -62,19 +57,16 @@ func seed(name string, value any) error {
 
 // claudeSettleIn spares a guest's new home the first-run questions that the user's key and trust have answered.
 func claudeSettleIn(l Launch) error {
-	type project struct {
-		Trusted bool `json:"hasTrustDialogAccepted"`
-	}
 	var state struct {
-		Onboarded bool               `json:"hasCompletedOnboarding"`
-		Projects  map[string]project `json:"projects"`
+		Onboarded bool                     `json:"hasCompletedOnboarding"`
+		Projects  map[string]claudeProject `json:"projects"`
 		Keys      struct {
 			Approved []string `json:"approved"`
 		} `json:"customApiKeyResponses"`
 	}
 	key := os.Getenv("ANTHROPIC_API_KEY")
 	state.Onboarded = key+os.Getenv("ANTHROPIC_AUTH_TOKEN")+os.Getenv("CLAUDE_CODE_OAUTH_TOKEN") != ""
-	state.Projects, state.Keys.Approved = map[string]project{l.Agent.Dir: {l.Trusted}}, []string{key[max(0, len(key)-20):]}
+	state.Projects, state.Keys.Approved = map[string]claudeProject{l.Agent.Dir: {l.Trusted}}, []string{key[max(0, len(key)-20):]}
 	return seed(".claude.json", state)
 }
 

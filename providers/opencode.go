@@ -20,6 +20,7 @@ import (
 
 var opencode = Provider{
 	Name: "opencode", Package: "opencode-ai", Tested: "1.19.5",
+	Keys:    []string{"ANTHROPIC_", "OPENAI_", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"},
 	Markers: []string{"OPENCODE", "OPENCODE_PID"},
 	Args:    opencodeArgs,
 	Read:    opencodeRead,

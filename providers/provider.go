@@ -26,6 +26,10 @@ type Provider struct {
 	Count func(*Tally, []byte)
 	// Markers are the variables, or with a final * the prefixes, that the CLI sets for its children.
 	Markers []string
+	// Keys start the variables that tell it which service to use, and as whom. A guest gets only these.
+	Keys []string
+	// Trusts, if set, reports whether the user has told it to trust a checkout, which its guest's clone then inherits.
+	Trusts func(checkout string) bool
 	// Sandboxed means that below full access its commands reach amux through a channel.
 	Sandboxed bool
 	// Args prepares one launch, from inside its pane, and returns the CLI's arguments.

@@ -14,5 +14,5 @@ if [ -n "$unformatted" ]; then
 	echo "Run gofmt -w on: $unformatted" >&2
 	exit 1
 fi
-go vet -tags sqlite_omit_load_extension,osusergo,netgo,agents,bench ./...
+go vet -tags sqlite_omit_load_extension,osusergo,netgo,agents,bench,runtimes ./...
 "$bin/golangci-lint" run --allow-parallel-runners
