@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -54,6 +55,7 @@ func Run(ctx context.Context, state paths.State, socket tmuxctl.Server, server p
 		return err
 	}
 	defer release()
+	debug.SetGCPercent(40) // it lives long and holds little, and the default lets 4 MB of garbage gather
 	c := &controller{server: server, log: &log{path: run.Log()}}
 	c.jobs = newJobs(c.log)
 	if c.Hub, err = ops.Connect(ctx, state, socket); err == nil {
