@@ -82,7 +82,7 @@ func (c *controller) watch(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return pulse, err
 	}
-	return pause, c.Correct(ctx, append(seen, corrections...)...)
+	return pause, c.Correct(append(seen, corrections...)...)
 }
 
 func (c *controller) look(ctx context.Context, due []string, now time.Time) (seen []events.Observed, err error) {

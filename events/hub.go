@@ -1,7 +1,6 @@
 package events
 
 import (
-	"context"
 
 	"amux/agents"
 	"amux/internal/bell"
@@ -62,7 +61,7 @@ type Observed struct {
 
 // Correct logs observations and announces them. One that a hook has overtaken is dropped,
 // but an exit is overtaken only by a restart.
-func (h Hub) Correct(_ context.Context, seen ...Observed) error {
+func (h Hub) Correct(seen ...Observed) error {
 	if len(seen) == 0 {
 		return nil
 	}

@@ -55,7 +55,7 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 			exits = append(exits, Observed{a, r})
 		}
 	}
-	if err := h.Correct(ctx, exits...); err != nil {
+	if err := h.Correct(exits...); err != nil {
 		return nil, err
 	}
 	for _, t := range tasks {
@@ -89,7 +89,7 @@ func (h Hub) Leave(ctx context.Context, t *agents.Task, to agents.Phase) error {
 			exits = append(exits, Observed{a, r})
 		}
 	}
-	if err := h.Correct(ctx, exits...); err != nil {
+	if err := h.Correct(exits...); err != nil {
 		return err
 	}
 	return t.Move(h.DB, to)

@@ -40,7 +40,7 @@ func setUp(ctx context.Context, h events.Hub, a sandbox.Guest, command string) (
 	run.Stdin, run.Stdout, run.Stderr = os.Stdin, os.Stdout, os.Stderr
 	report := func(r agents.Report) error {
 		now, err := h.Fresh(ctx, a.ID)
-		return errors.Join(err, h.Correct(ctx, events.Observed{Agent: now, Report: r}))
+		return errors.Join(err, h.Correct(events.Observed{Agent: now, Report: r}))
 	}
 	if err := report(agents.Report{Kind: agents.KindSpawn, Detail: events.SettingUp + command}); err != nil {
 		return err
