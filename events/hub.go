@@ -1,7 +1,6 @@
 package events
 
 import (
-
 	"amux/agents"
 	"amux/internal/bell"
 	"amux/internal/paths"
