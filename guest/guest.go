@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"amux/internal/proc"
@@ -16,7 +17,7 @@ import (
 const (
 	holdLock     = sandbox.Root + "/hold.lock"
 	holdSocket   = sandbox.Root + "/hold/terminal.sock"
-	agentFile    = sandbox.Root + "/agent"    // the agent's first process
+	holderFile   = sandbox.Root + "/holder"   // the parent of the agent's first process, known before that can emit
 	reporterFile = sandbox.Root + "/reporter" // the process that emits its events
 	exitFile     = sandbox.Root + "/exit"
 	oomFile      = sandbox.Root + "/oom" // the count of kills for memory when it started
@@ -46,7 +47,11 @@ func write(path, content string) error {
 // The host cannot tell, since it sees none of these processes.
 func Emitter() (nested bool) {
 	lineage, own := proc.Lineage(), proc.ID(read(reporterFile))
-	reporter := proc.Caller(lineage, proc.ID(read(agentFile)))
+	holder := proc.ID(read(holderFile))
+	var reporter proc.ID
+	if i := slices.IndexFunc(lineage, func(p proc.Info) bool { return p.ID() == holder }); i > 0 {
+		reporter = proc.Caller(lineage, lineage[i-1].ID())
+	}
 	if nested = proc.Below(lineage, own, reporter); !nested && reporter != "" && reporter != own {
 		_ = write(reporterFile, string(reporter)) // without it messages wait, and say why
 	}

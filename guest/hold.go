@@ -51,6 +51,9 @@ func Hold(ctx context.Context, dir string, argv []string, tell News) error {
 	defer release()
 	// A shell starts background commands with these ignored, which the agent would inherit.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGQUIT)
+	if err := write(holderFile, string(proc.Identify(os.Getpid()))); err != nil {
+		return err
+	}
 	listener, err := remote.Listen(holdSocket)
 	if err != nil {
 		return err
@@ -111,9 +114,6 @@ func (h *holder) adopt(conn net.Conn, size input) *proc.OnTerminal {
 		return terminal
 	}
 	terminal, err := proc.StartOnTerminal(h.argv, h.dir, size.Rows, size.Cols)
-	if err == nil {
-		err = write(agentFile, string(terminal.ID))
-	}
 	if err != nil {
 		h.show([]byte(err.Error() + "\r\n"))
 		h.left <- 127
@@ -157,6 +157,7 @@ func (h *holder) show(p []byte) {
 func (h *holder) announce(ctx context.Context, tell News) {
 	var told agents.Presence
 	var toldPane net.Conn
+	var unsure bool // a call that failed may have taken effect
 	for ctx.Err() == nil {
 		<-time.After(100 * time.Millisecond)
 		h.mu.Lock()
@@ -165,8 +166,8 @@ func (h *holder) announce(ctx context.Context, tell News) {
 		if pane != nil && tell.Missed() != nil {
 			continue
 		}
-		if now := presence(pane, terminal); (now != told || pane != toldPane) && tell.Presence(now) == nil {
-			told, toldPane = now, pane
+		if now := presence(pane, terminal); unsure || now != told || pane != toldPane {
+			told, toldPane, unsure = now, pane, tell.Presence(now) != nil
 		}
 	}
 }
