@@ -26,13 +26,18 @@ import (
 // reconnectPause spaces out attempts at a runtime that does not answer.
 const reconnectPause = time.Second
 
+// guestRemoved is the end of an agent that no restore can bring back.
+const guestRemoved = "its guest was removed"
+
 // enterGuest starts the guest if it is stopped.
 func enterGuest(ctx context.Context, h events.Hub, g *sandbox.Guest) error {
 	// What the runtime starts for the guest must not pass for a child of the agent.
 	if err := os.Unsetenv(agents.IDVariable); err != nil {
 		return err
 	}
-	if _, err := g.Wake(ctx); err != nil {
+	if _, err := g.Wake(ctx); errors.Is(err, sandbox.ErrGone) {
+		return gone(ctx, h, *g, agents.Closed, guestRemoved)
+	} else if err != nil {
 		return gone(ctx, h, *g, agents.Crashed, err.Error())
 	}
 	return g.Mark(h.DB, sandbox.Running)
@@ -82,6 +87,8 @@ func hostGuest(ctx context.Context, h events.Hub, g sandbox.Guest, settings conf
 		}
 		switch status, statusErr := g.Status(ctx); {
 		case statusErr != nil:
+		case status == sandbox.Removed:
+			return gone(ctx, h, g, agents.Closed, guestRemoved)
 		case status != sandbox.Running:
 			return gone(ctx, h, g, agents.Crashed, "its guest was "+status)
 		case start.Again:
