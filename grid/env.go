@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"amux/agents"
+	"amux/internal/proc"
 	"amux/providers"
 	"amux/worktree"
 )
@@ -59,10 +60,7 @@ func becomeAgent(t agents.Task, a agents.Agent, env []string) error {
 	}
 	env = append(append(env, agents.IDVariable+"="+a.ID), place(t, a)...)
 	os.Clearenv()
-	for _, v := range env {
-		name, value, _ := strings.Cut(v, "=")
-		_ = os.Setenv(name, value) // an entry with no name is dropped
-	}
+	proc.Setenv(env)
 	if a.Guest() {
 		return nil
 	}

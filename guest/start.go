@@ -59,10 +59,7 @@ func End(agentID string) error { return proc.End(nil, []string{agents.IDVariable
 func prepare(ctx context.Context, req sandbox.Start) ([]string, error) {
 	a := req.Agent
 	env := append([]string{"LANG=C.UTF-8", "TERM=xterm-256color", "PATH=" + sandbox.Root + "/bin:" + os.Getenv("PATH"), agents.IDVariable + "=" + a.ID}, req.Env...)
-	for _, v := range env {
-		name, value, _ := strings.Cut(v, "=")
-		_ = os.Setenv(name, value) // an entry with no name is dropped
-	}
+	proc.Setenv(env)
 	if err := errors.Join(ownHome(ctx), os.Chdir(a.Dir)); err != nil {
 		return nil, err
 	}

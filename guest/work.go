@@ -3,11 +3,10 @@ package guest
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"amux/internal/proc"
 	"amux/sandbox"
 	"amux/worktree"
 )
@@ -67,8 +66,5 @@ func Save(ctx context.Context, e sandbox.Errand) (string, error) {
 
 // AsUser makes git here commit as the user does on the host.
 func AsUser(e sandbox.Errand) {
-	for _, v := range e.Identity {
-		name, value, _ := strings.Cut(v, "=")
-		_ = os.Setenv(name, value) // the host made these
-	}
+	proc.Setenv(e.Identity)
 }

@@ -124,3 +124,11 @@ func Getenv(env []string, name string) string {
 	}
 	return ""
 }
+
+// Setenv adds such a list to this process's environment. An entry with no name is dropped.
+func Setenv(env []string) {
+	for _, v := range env {
+		name, value, _ := strings.Cut(v, "=")
+		_ = os.Setenv(name, value)
+	}
+}
