@@ -86,8 +86,8 @@ func TestSpwKilledWhileSettingAnEarlierTaskAside(t *testing.T) {
 	r.Amux("integrate", "shop", "task0")
 	merged := r.Git("rev-parse", integration)
 	r.Amux("kw", "shop")
-	_, blocked := r.SignalInHook(syscall.SIGKILL, "reference-transaction", `[ $1 = prepared ]`, "spw", "shop", "-a", "cat")
-	r.Crash(blocked)
+	killInRefUpdate(r, "spw", "shop", "-a", "cat")
+	rig.Is(r, "the renamed branch", r.Git("rev-parse", integration+"-1"), merged)
 	a := r.Spawn("spw", "shop", "-a", "cat")[0]
 	rig.Is(r, "branch", a.Branch, "amux/shop/task0/"+a.Name)
 	rig.Is(r, "the earlier work", r.Git("rev-parse", integration+"-1"), merged)
@@ -157,19 +157,50 @@ func TestRestoreNeedsNoLockOnTheBranch(t *testing.T) {
 	r.Whole(a)
 }
 
+// killInRefUpdate kills amux's whole process group while git is changing a ref. Then it lets git finish.
+func killInRefUpdate(r *rig.Rig, args ...string) {
+	held, gate := filepath.Join(r.Root, "held"), filepath.Join(r.Root, "gate")
+	r.Hook("reference-transaction", "[ -e "+held+" ] || echo $PPID >"+held+"; until [ -e "+gate+" ]; do sleep 0.05; done")
+	amux := r.Command("amux", args...)
+	amux.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	rig.Is(r, "the start", amux.Start(), nil)
+	git := r.ProcessIn(held)
+	rig.Is(r, "the kill", syscall.Kill(-amux.Process.Pid, syscall.SIGKILL), nil)
+	_ = amux.Wait() // it fails, being killed
+	r.Write(gate, "")
+	r.Eventually("git has finished", func() bool { return !git.Alive() })
+}
+
 func TestADeletionOfBranchesOutlivesAKill(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.Spawn("spw", "shop", "-a", "cat")
 	r.Amux("kw", "shop", "--clean")
-	held, gate := filepath.Join(r.Root, "held"), filepath.Join(r.Root, "gate")
-	r.Hook("reference-transaction", "echo >"+held+"; until [ -e "+gate+" ]; do sleep 0.05; done")
-	job, gc := r.Background("gc")
-	r.AwaitFile(held)
-	rig.Is(r, "the kill", gc.Kill(), nil)
-	job.Wait()
-	r.Write(gate, "")
-	r.Eventually("git has finished", func() bool {
-		return r.Git("for-each-ref", "refs/heads/amux") == "" && !r.Exists(filepath.Join(r.Dir, ".git/packed-refs.lock"))
-	})
+	killInRefUpdate(r, "gc")
+	rig.Is(r, "branches, lock", fmt.Sprint(r.Branches(), r.Exists(filepath.Join(r.Dir, ".git/packed-refs.lock"))), "[] false")
+}
+
+func TestSavingWorkOutlivesAKill(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Write(filepath.Join(r.Spawn("spw", "shop", "-a", "cat")[0].Worktree, "draft"), "work")
+	killInRefUpdate(r, "kw", "shop", "--clean", "--force")
+	rig.Is(r, "the saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
+}
+
+// Newer versions of git take this lock in every merge, so a kill can leave it.
+func TestALeftLockOnPackedRefsStopsOnlyDeletions(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	team, dir := committedTeam(r, 1)
+	lock := filepath.Join(r.Dir, ".git/packed-refs.lock")
+	r.Write(lock, "")
+	r.Amux("integrate", "shop", "task0")
+	mergedOnce(r, team, dir)
+	r.Amux("kw", "shop", "--clean")
+	r.Git("merge", integration)
+	r.Says(r.Try("gc").Err, "packed-refs.lock")
+	r.Remove(lock)
+	r.Amux("gc")
+	rig.Is(r, "branches", len(r.Branches()), 0)
 }

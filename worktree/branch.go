@@ -8,8 +8,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-
-	"amux/internal/proc"
 )
 
 // Tip is the newest commit of a branch.
@@ -86,9 +84,7 @@ func (r Repo) Delete(ctx context.Context, tips map[string]Tip, branches []string
 			script.WriteString("delete refs/heads/" + branch + " " + tip + "\n")
 		}
 	}
-	// A git that is ended as it takes packed-refs.lock leaves that behind, and nobody can tell whose it is.
-	_, err := Dir(r).gitWith(ctx, proc.Cmd{Args: []string{"--git-dir=.", "update-ref", "--stdin"}, Stdin: strings.NewReader(script.String()), Finish: true})
-	return err
+	return r.finish(ctx, script.String(), "update-ref", "--stdin")
 }
 
 // DeleteUnused deletes branches that a failed spawn has made, unless they have commits that base lacks.

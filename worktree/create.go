@@ -129,7 +129,7 @@ func (r Repo) SetAside(ctx context.Context, branch, newBranch string, dir, newDi
 			err = r.move(ctx, dir, newDir)
 		}
 		if err == nil {
-			_, err = r.git(ctx, "branch", "--move", branch, newBranch)
+			err = r.finish(ctx, "", "branch", "--move", branch, newBranch)
 		}
 		return err
 	})

@@ -44,6 +44,13 @@ func (r Repo) git(ctx context.Context, args ...string) (string, error) {
 	return Dir(r).git(ctx, append([]string{"--git-dir=."}, args...)...)
 }
 
+// finish is git for a brief change of refs that nothing repairs. Cut short, it could lose a branch in the middle of its rename,
+// or leave a lock of the whole repository, whose owner nobody can tell.
+func (r Repo) finish(ctx context.Context, stdin string, args ...string) error {
+	_, err := Dir(r).gitWith(ctx, proc.Cmd{Args: append([]string{"--git-dir=."}, args...), Stdin: strings.NewReader(stdin), Finish: true})
+	return err
+}
+
 // Repo is a repository, named by its common directory, which all its worktrees share.
 type Repo string
 

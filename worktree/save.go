@@ -49,7 +49,10 @@ func (d Dir) Save(ctx context.Context, name string) (string, error) {
 	}
 	commit := run(append([]string{"commit-tree", "--no-gpg-sign", "-m", "Uncommitted work of " + name, run("write-tree")}, parents...)...)
 	ref := fmt.Sprintf("refs/amux/saved/%s/%.12s", name, commit)
-	if run("update-ref", ref, commit); err != nil {
+	if err == nil { // a lock that was left on the ref would stop every later try
+		_, err = d.gitWith(ctx, proc.Cmd{Args: []string{"update-ref", ref, commit}, Env: ownIdentity, Finish: true})
+	}
+	if err != nil {
 		return "", fmt.Errorf("save the work in %s: %w", d, err)
 	}
 	return ref, nil

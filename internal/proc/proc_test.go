@@ -40,6 +40,15 @@ func TestRunEndsDescendantsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestAProgramThatMustFinishIsStillEndedIfItHangs(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	from, to := io.Pipe()
+	go func() { _, _ = from.Read(make([]byte, 1)); cancel() }()
+	if _, err := Run(ctx, Cmd{Name: "sh", Args: []string{"-c", "echo; exec sleep 99999"}, Stdout: to, Finish: true}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestShellUseOf(t *testing.T) {
 	for line, want := range map[string]ShellUse{
 		"": NotShell, "python -c x": NotShell, "sh script -c": NotShell, "/bin/sh -c x": Wrapper, "bash -o pipefail -lc x": Wrapper,

@@ -27,7 +27,9 @@ type Cmd struct {
 	Stdin  io.Reader
 	Stdout io.Writer // nil collects it for Run's result
 	Stderr io.Writer // nil collects it for the error
-	Finish bool      // it runs to its end even if this process is killed
+	// Finish is for a brief program that must not be cut short. It outlives this process, gets no signal
+	// from the terminal, and has termGrace to leave by itself once the context has ended.
+	Finish bool
 }
 
 // ExitError is a program that ran and failed.
@@ -58,11 +60,17 @@ func Run(ctx context.Context, c Cmd) (string, error) {
 	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, c.Env, c.Stdin
 	cmd.Stdout = cmp.Or[io.Writer](c.Stdout, &stdout)
 	cmd.Stderr = cmp.Or[io.Writer](c.Stderr, &stderr)
-	if !c.Finish {
-		cmd.SysProcAttr = dieWithParent()
+	if cmd.SysProcAttr = dieWithParent(); c.Finish {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
 	cmd.WaitDelay = pipeGrace
-	cmd.Cancel = func() error { return End([]ID{Identify(cmd.Process.Pid)}, nil) }
+	cmd.Cancel = func() error {
+		child := []ID{Identify(cmd.Process.Pid)}
+		if c.Finish && leave(child) {
+			return os.ErrProcessDone // its own status stands
+		}
+		return End(child, nil)
+	}
 
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
