@@ -1,9 +1,6 @@
 package proc
 
 import (
-	"bytes"
-	"encoding/binary"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,18 +44,7 @@ func Args(pid int) []string { args, _ := procArgs(pid); return args }
 // Environ is the environment a process started with, or nil if it cannot be read.
 func Environ(pid int) []string { _, env := procArgs(pid); return env }
 
-// procArgs reads kern.procargs2: argc, the executable's path, padding, the arguments, the environment.
 func procArgs(pid int) (args, env []string) {
-	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(data) < 4 {
-		return nil, nil
-	}
-	_, rest, _ := bytes.Cut(data[4:], []byte{0})
-	all := splitNUL(bytes.TrimLeft(rest, "\x00"))
-	argc := min(int(binary.NativeEndian.Uint32(data)), len(all))
-	args, env = all[:argc], all[argc:]
-	if end := slices.Index(env, ""); end >= 0 {
-		env = env[:end]
-	}
-	return args, env
+	data, _ := unix.SysctlRaw("kern.procargs2", pid) // nothing, for a process that is gone or another user's
+	return parseProcArgs(data)
 }
