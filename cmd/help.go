@@ -10,6 +10,11 @@ import (
 
 // briefHelp makes `amux --help` fit a screen of 80 by 24, with three commands to a line.
 func briefHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	if help, _, _ := root.Find([]string{"help"}); help != root {
+		// On its own, cobra succeeds for a command that does not exist.
+		help.Args = func(_ *cobra.Command, args []string) error { _, _, err := root.Find(args); return err }
+	}
 	standard := root.HelpFunc()
 	root.SetHelpFunc(func(c *cobra.Command, args []string) {
 		if c != root {

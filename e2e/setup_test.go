@@ -133,6 +133,9 @@ func TestHelpFitsAScreen(t *testing.T) {
 		t.Errorf("the help is larger than 80 by 24:\n%s", help)
 	}
 	r.Says(r.Amux("help", "peek"), "LINES")
+	typo := r.Try("help", "peak")
+	rig.Is(r, "status of help for no command", typo.Code, 2)
+	r.Says(typo.Err, "peek")
 }
 
 func TestProgressShowsOnlyOnATerminalAndLeavesNoTrace(t *testing.T) {
