@@ -10,6 +10,7 @@ import (
 
 	"amux/agents"
 	"amux/guest"
+	"amux/internal/proc"
 	"amux/internal/remote"
 	"amux/merge"
 	"amux/ops"
@@ -33,7 +34,7 @@ func (a *app) errands() *cobra.Command {
 				return answer(ctx, a, func(_ context.Context, id string) (bool, error) { return true, guest.End(id) })
 			case "sync":
 				return answer(ctx, a, func(ctx context.Context, e sandbox.Errand) (merge.CaughtUp, error) {
-					guest.AsUser(e)
+					proc.Setenv(e.Identity) // so that git commits as the user does on the host
 					return merge.CatchUp(ctx, worktree.Dir(e.Dir), e.Branch, e.Integration, e.SavedAs)
 				})
 			case "connect":

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"amux/internal/proc"
 	"amux/sandbox"
 	"amux/worktree"
 )
@@ -62,9 +61,4 @@ func Save(ctx context.Context, e sandbox.Errand) (string, error) {
 		})
 	}
 	return ref, errors.Join(err, worktree.Dir(e.Dir).Keep(ctx, "refs/amux/saved/"+e.SavedAs+"/aside/", has.Work.Aside))
-}
-
-// AsUser makes git here commit as the user does on the host.
-func AsUser(e sandbox.Errand) {
-	proc.Setenv(e.Identity)
 }
