@@ -54,7 +54,7 @@ func description(c *cobra.Command) string {
 // leaves lists the commands that do something, in the order of the help.
 func leaves(parent *cobra.Command) (all []*cobra.Command) {
 	for _, c := range parent.Commands() {
-		if !c.Hidden && (!c.HasSubCommands() || c.Long != "") {
+		if c.IsAvailableCommand() && (!c.HasSubCommands() || c.Long != "") {
 			all = append(all, c)
 		}
 		all = append(all, leaves(c)...)
