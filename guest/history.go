@@ -48,9 +48,10 @@ func (h *history) replay() []byte {
 	out := []byte(ansi.ResetInitialState + h.title + strings.Join(slices.Sorted(maps.Values(h.modes)), ""))
 	for rest := h.recent; len(rest) > 0; {
 		var seq string
-		if seq, rest = next(rest); !asks(seq) {
-			out = append(out, seq...)
+		if seq, rest = next(rest); asks(seq) {
+			seq = string(rune(ansi.CAN)) // it too ends a sequence that was left open, which would run on into what follows
 		}
+		out = append(out, seq...)
 	}
 	return out
 }
