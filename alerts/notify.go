@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"amux/internal/config"
@@ -18,21 +19,23 @@ import (
 // commandLimit bounds a notifier or the user's command.
 const commandLimit = 30 * time.Second
 
-// notify runs the desktop's notifier and the user's command.
+// notify runs the desktop's notifier and the user's command, side by side so that neither holds up the other.
 func notify(ctx context.Context, alert Alert, settings config.Alerts) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, commandLimit, fmt.Errorf("it took over %v", commandLimit))
 	defer cancel()
+	var showing sync.WaitGroup
+	var desktopErr error
+	if c, ok := desktop(alert.Message); ok && settings.Desktop {
+		showing.Go(func() { _, desktopErr = proc.Run(ctx, c) })
+	}
 	if settings.Command != "" {
 		data, _ := json.Marshal(alert) // plain fields always encode
 		if _, err = proc.Run(ctx, proc.Cmd{Name: "/bin/sh", Args: []string{"-c", settings.Command}, Stdin: bytes.NewReader(append(data, '\n'))}); err != nil {
 			err = fmt.Errorf("alerts.command: %w", err)
 		}
 	}
-	if c, ok := desktop(alert.Message); ok && settings.Desktop {
-		_, desktopErr := proc.Run(ctx, c)
-		err = errors.Join(err, desktopErr)
-	}
-	return err
+	showing.Wait()
+	return errors.Join(err, desktopErr)
 }
 
 func desktop(message string) (proc.Cmd, bool) {

@@ -108,3 +108,13 @@ func TestAlertsCanBeTurnedOff(t *testing.T) {
 	asksForInput(r.Rig, loud, "And I?")
 	r.next(loud, alerts.NeedsInput)
 }
+
+func TestASlowAlertCommandDoesNotHoldUpTheDesktop(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	const notifier = `echo "$*" >$BOT_LOG/desktop`
+	r = r.WithPrograms("notify-send", notifier, "osascript", notifier).With("DISPLAY=:none")
+	r.Configure("[alerts]\ncommand = '" + rig.Sleeper + "'\n")
+	asksForInput(r, r.Team("bot")[0], "May I?")
+	r.Says(r.AwaitFile(r.Root+"/desktop"), "May I?")
+}
