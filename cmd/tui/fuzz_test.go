@@ -27,3 +27,10 @@ func FuzzCrop(f *testing.F) {
 		}
 	})
 }
+
+func TestCropDrawsWhatThePaneShows(t *testing.T) {
+	const screen = "first\n\x1b[31ma\tb買\tc\n\n\n\x0elq\x1b[1mqk\x0f lq\n\n"
+	if got := ansi.Strip(strings.Join(crop(screen, 40, 3), "\n")); got != "a       b買     c\n\n┌──┐ lq" {
+		t.Errorf("got %q", got)
+	}
+}

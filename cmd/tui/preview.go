@@ -2,11 +2,8 @@ package tui
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
-
-	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/charmbracelet/x/ansi"
 
 	"amux/ops"
 )
@@ -32,6 +29,9 @@ type Preview struct {
 	status any
 	screen Screen
 	watch  chan string
+	// Every key draws a frame, and cropping is most of one.
+	cropped []string
+	size    [2]int
 }
 
 // Watch names the agent to follow, or none. A change of its status is also the moment when its screen has changed.
@@ -47,14 +47,17 @@ func (p *Preview) Watch(name string, status any) {
 }
 
 // Show takes a screen that has arrived.
-func (p *Preview) Show(s Screen) { p.screen = s }
+func (p *Preview) Show(s Screen) { p.screen, p.cropped = s, nil }
 
 // Lines is the end of the followed agent's screen.
 func (p *Preview) Lines(width, height int) []string {
 	if p.screen.Name != p.name {
 		return nil
 	}
-	return crop(p.screen.Text, width, height)
+	if size := [2]int{width, height}; p.cropped == nil || size != p.size {
+		p.cropped, p.size = crop(p.screen.Text, width, height), size
+	}
+	return slices.Clone(p.cropped)
 }
 
 // followScreen sends the screen of the agent last named on watch whenever it differs,
@@ -84,23 +87,4 @@ func followScreen(ctx context.Context, client *ops.Client, interval time.Duratio
 			send(now)
 		}
 	}
-}
-
-// crop returns the last lines of a captured screen, each with its own colours and none that leak.
-func crop(screen string, width, height int) (lines []string) {
-	// tmux lets a colour run on from one line to the next.
-	cells := uv.NewStyledString(strings.NewReplacer("\x0e", "", "\x0f", "", "\t", " ").Replace(screen) + "\n").Lines(ansi.GraphemeWidth)
-	gap := false
-	for _, row := range cells {
-		line := row.Render()
-		if strings.TrimSpace(ansi.Strip(line)) == "" {
-			gap = len(lines) > 0 // a CLI keeps its box at the bottom, far from what it last said
-			continue
-		}
-		if gap {
-			lines, gap = append(lines, ""), false
-		}
-		lines = append(lines, ansi.Truncate(line, width, "")+ansi.ResetStyle)
-	}
-	return lines[min(len(lines), max(0, len(lines)-height)):]
 }
