@@ -185,3 +185,10 @@ func claudeStatusOf(pid int) (status claudeStatus) {
 func claudeConfigDir(env []string) string {
 	return cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(proc.Getenv(env, "HOME"), ".claude"))
 }
+
+func claudeCommand(namespace, name string) string {
+	if namespace == specKit {
+		return "/" + flat(namespace, name)
+	}
+	return "/" + namespace + ":" + name
+}

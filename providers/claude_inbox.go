@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/sys/unix"
 
 	"amux/agents"
 	"amux/internal/files"
@@ -110,21 +109,12 @@ func claudeInboxMessage(text string) []byte {
 	return append(data, '\n')
 }
 
-// Post avoids package net, whose resolver would link every hook against more of the C library.
 func (claudeInbox) Post(ctx context.Context, c Contact, _, text string) error {
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Inbox)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	unix.CloseOnExec(fd)
-	if err = unix.SetNonblock(fd, true); err == nil {
-		err = unix.Connect(fd, &unix.SockaddrUnix{Name: c.Inbox})
-	}
-	conn := os.NewFile(uintptr(fd), c.Inbox)
-	defer conn.Close()
-	if err != nil {
-		return fmt.Errorf("%w: connect to %s: %w", ErrRefused, c.Inbox, err)
-	}
+	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_, err = conn.Write(claudeInboxMessage(text))
 	return err

@@ -22,6 +22,7 @@ var codex = Provider{
 	Name: "codex", Package: "@openai/codex", Tested: "0.177.4", Count: codexCount,
 	Keys:   []string{"OPENAI_", "CODEX_API_KEY"},
 	Trusts: codexTrusts,
+	Login:  codexLogin,
 	Markers: []string{
 		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_VERSION",
 		"CODEX_PERMISSION_PROFILE", "CODEX_SANDBOX*", "CODEX_MANAGED_*",
@@ -182,4 +183,14 @@ func codexSandbox(ctx context.Context, l Launch) (codexProfile, error) {
 		fs[filepath.Join(admin, name)] = "read"
 	}
 	return codexProfile{base, fs}, nil
+}
+
+func codexCommand(namespace, name string) string {
+	if namespace == openSpec {
+		namespace, name = "openspec", cmp.Or(map[string]string{
+			"apply": "apply-change", "archive": "archive-change", "update": "update-change", "sync": "sync-specs",
+			"new": "new-change", "continue": "continue-change", "ff": "ff-change", "verify": "verify-change", "bulk-archive": "bulk-archive-change",
+		}[name], name)
+	}
+	return "$" + flat(namespace, name)
 }

@@ -95,3 +95,10 @@ func geminiSkills(l Launch, skills []launchSkill) error {
 	}
 	return failed
 }
+
+func geminiCommand(namespace, name string) string {
+	if namespace == specKit {
+		return flatCommand(namespace, name)
+	}
+	return claudeCommand(namespace, name)
+}

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -55,4 +56,19 @@ func geminiTrustRules(path, home string) (answers map[string]string, rules []tru
 		rules = append(rules, trustRule{dir, answer == "TRUST_FOLDER" || answer == "TRUST_PARENT"})
 	}
 	return answers, rules
+}
+
+func geminiTrusts(checkout string) bool {
+	path, pathErr := usersOwn(geminiTrustVariable)
+	home, homeErr := usersOwn(geminiHomeVariable)
+	_, rules := geminiTrustRules(path, cmp.Or(home, os.Getenv("HOME")))
+	return pathErr == nil && homeErr == nil && closestRule(rules, checkout).Trusted
+}
+
+// geminiSettleIn has a guest's new home use the key that it was given, where it would ask how to log in.
+func geminiSettleIn() error {
+	if os.Getenv("GEMINI_API_KEY") == "" {
+		return nil
+	}
+	return seed(".gemini/settings.json", json.RawMessage(`{"security":{"auth":{"selectedType":"gemini-api-key"}},"general":{"enableAutoUpdate":false}}`))
 }

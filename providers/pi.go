@@ -72,3 +72,5 @@ func piRead(pane tmuxctl.Pane, _ Contact) Sight {
 	}
 	return sight
 }
+
+func piTrusts(checkout string) bool { return closestRule(piTrustRules(), checkout).Trusted }

@@ -30,6 +30,8 @@ type Provider struct {
 	Keys []string
 	// Trusts, if set, reports whether the user has told it to trust a checkout, which its guest's clone then inherits.
 	Trusts func(checkout string) bool
+	// Login, if set, returns the arguments that make its command use those keys in a guest.
+	Login func(command []string) ([]string, error)
 	// Sandboxed means that below full access its commands reach amux through a channel.
 	Sandboxed bool
 	// Args prepares one launch, from inside its pane, and returns the CLI's arguments.
