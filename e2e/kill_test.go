@@ -39,6 +39,9 @@ func TestG1CleanRefusesWorkAndForceSavesIt(t *testing.T) {
 		"detached":  {"git switch -q --detach; echo work > new; git add new; git commit -qm new", "detached HEAD", "^:new"},
 		"staged":    {"echo work > new; git add new; rm new", "new", "^2:new"},
 		"hidden":    {"git update-index --assume-unchanged TODO.md; echo work > TODO.md", "TODO.md", ":TODO.md"},
+		"rebase":    {"git commit -qm x --allow-empty; echo work > TODO.md; ! git rebase --autostash -x false HEAD~ >/dev/null 2>&1", "autostash", "^2:TODO.md"},
+		"merge":     {"git switch -qc side; git commit -qm x --allow-empty; git switch -q -; echo work > TODO.md; git merge --autostash --no-ff --no-commit side >/dev/null 2>&1", "autostash", "^2:TODO.md"},
+		"own ref":   {"echo work > new; git add new; git commit -qm new; git update-ref refs/worktree/x HEAD; git reset -q --hard HEAD~", "refs/worktree", "^2:new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -67,6 +70,9 @@ func TestCleanPassesOverWhatIsSafe(t *testing.T) {
 	team := r.Spawn("spw", "shop", "-a", "cat:3")
 	r.Commit(team[0].Worktree, "kept", "x")
 	r.Write(filepath.Join(team[0].Worktree, "build/cache/out"), "x")
+	r.Git("clone", "--quiet", r.NewRepo("fetched"), filepath.Join(team[0].Worktree, "build/fetched"))
+	r.Write(filepath.Join(team[0].Worktree, "build/fetched/TODO.md"), "patched")
+	r.Git("init", "--quiet", filepath.Join(team[0].Worktree, "build/empty"))
 	r.Exec("", "chmod", "-R", "a-w", filepath.Join(team[0].Worktree, "build"))
 	r.In(team[1].Worktree).Git("clone", "--quiet", r.NewRepo("library"))
 	r.Remove(team[2].Worktree)
@@ -90,6 +96,24 @@ func TestCleanNeverRemovesANestedRepositorysWork(t *testing.T) {
 	rig.Is(r, "alive", running.Alive(), true)
 
 	r.In(nested).Git("push", "--quiet", "origin", "HEAD:pushed")
+	r.Amux("kw", "shop", "--clean")
+	rig.Is(r, "worktrees", r.Worktrees(), 0)
+}
+
+func TestCleanKeepsCommitsUnderAnIgnoredPathAndALockedWorktree(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Commit(r.Dir, ".gitignore", "tmp\n")
+	a := r.Spawn("spw", "shop", "-a", "cat")[0]
+	nested := filepath.Join(a.Worktree, "tmp/deep/library")
+	r.Git("clone", "--quiet", r.NewRepo("library"), nested)
+	r.Commit(nested, "unpushed", "x")
+	r.Fails("nested repository tmp/deep/library", "kw", "shop", "--clean", "--force")
+	r.In(nested).Git("push", "--quiet", "origin", "HEAD:pushed")
+
+	r.Git("worktree", "lock", a.Worktree)
+	r.Fails("git worktree unlock", "kw", "shop", "--clean")
+	r.Git("worktree", "unlock", a.Worktree)
 	r.Amux("kw", "shop", "--clean")
 	rig.Is(r, "worktrees", r.Worktrees(), 0)
 }

@@ -199,7 +199,7 @@ func TestALeftLockOnPackedRefsStopsOnlyDeletions(t *testing.T) {
 	mergedOnce(r, team, dir)
 	r.Amux("kw", "shop", "--clean")
 	r.Git("merge", integration)
-	r.Says(r.Try("gc").Err, "packed-refs.lock")
+	rig.Is(r, "what gc claims", r.Fails("packed-refs.lock", "gc").Out, "")
 	r.Remove(lock)
 	r.Amux("gc")
 	rig.Is(r, "branches", len(r.Branches()), 0)

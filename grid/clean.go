@@ -80,7 +80,7 @@ const nestedHint = "no ref can hold a nested repository: commit and push it, or 
 // refusal names the work that stops a clean. With force, that is only what cannot be saved.
 func refusal(trees []tree, force bool, outcome string) error {
 	var lines []string
-	hint := "commit it, or add --force to save it under refs/amux/saved/ first"
+	hint := "commit it to a branch, or add --force to save it under refs/amux/saved/ first"
 	for _, t := range trees {
 		if !force && !t.work.None() || len(t.work.Nested) > 0 {
 			lines = append(lines, fmt.Sprintf("  %s: %s", t, t.work))

@@ -42,15 +42,16 @@ func setUp(ctx context.Context, h events.Hub, a sandbox.Guest, command string) (
 		return err
 	}
 	fmt.Println("amux: " + events.SettingUp + text.Show(command))
-	if _, err := proc.Run(ctx, run); err != nil {
+	setup := func() error { _, err := proc.Run(ctx, run); return err }
+	if a.Guest() {
+		err = setup()
+	} else { // what it writes may be secret, and a workflow commits what is left untracked
+		err = worktree.Dir(a.Worktree).SetAsideAfter(ctx, setup)
+	}
+	if err != nil {
 		failure := "setup failed: " + strings.TrimPrefix(err.Error(), run.Name+": ")
 		return errors.Join(fmt.Errorf("%s, so %s was not started; fix it, then run `amux restore %s %s`", failure, a.Name, a.Workspace, a.Task.Name),
 			report(ctx, h, a.ID, agents.Report{Kind: agents.KindExit, Ending: agents.Crashed, Detail: failure}))
-	}
-	if !a.Guest() { // what it wrote may be secret, and a workflow commits what is left untracked
-		if err := worktree.Dir(a.Worktree).SetAllAside(ctx); err != nil {
-			return err
-		}
 	}
 	return errors.Join(os.WriteFile(done, nil, 0o600), report(ctx, h, a.ID, agents.Report{Kind: agents.KindSpawn, Detail: "setup done"}))
 }
@@ -91,7 +92,7 @@ func hasOwnPlace(a agents.Agent) bool {
 }
 
 func (k Keeper) cleanUpAfter(ctx context.Context, t agents.Task, a agents.Agent, command string) (err error) {
-	var out strings.Builder
+	var out proc.Tail
 	run := func(cmd proc.Cmd) error {
 		cmd.Stdout, cmd.Stderr = &out, &out
 		_, err := proc.Run(ctx, cmd)
@@ -106,7 +107,7 @@ func (k Keeper) cleanUpAfter(ctx context.Context, t agents.Task, a agents.Agent,
 	if err == nil {
 		return nil
 	}
-	end := out.String()[max(0, out.Len()-1000):]
+	end := string(out[max(0, len(out)-1000):])
 	return fmt.Errorf("cleanup failed in %s (%w): %s", cmp.Or(a.SandboxName, a.Worktree), err, text.Line(end, 1000))
 }
 

@@ -61,7 +61,7 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 		case len(tree.work.Nested) > 0:
 			l.Kept = fmt.Sprintf("%s; %s", tree.work, nestedHint)
 		case !tree.work.None():
-			l.Kept = fmt.Sprintf("%s; commit it, or save it with `amux kg %s %s --clean --force`", tree.work, t.Workspace, t.Name)
+			l.Kept = fmt.Sprintf("%s; commit it to a branch, or save it with `amux kg %s %s --clean --force`", tree.work, t.Workspace, t.Name)
 		case failure != nil:
 			l.Kept = failure.Error()
 		}
@@ -107,7 +107,10 @@ func (k Keeper) SweepBranches(ctx context.Context, tasks []agents.Task, dryRun b
 	if dryRun || len(doomed) == 0 {
 		return found, nil
 	}
-	return found, repo.Delete(ctx, merged, doomed)
+	if err = repo.Delete(ctx, merged, doomed); err != nil { // it deletes all or none
+		return nil, fmt.Errorf("delete the merged branches: %w", err)
+	}
+	return found, nil
 }
 
 // The files that are pruned by age, and the logs by number too.

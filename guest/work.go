@@ -17,8 +17,8 @@ func Look(ctx context.Context, e sandbox.Errand) (has sandbox.Holdings, err erro
 		return has, err
 	}
 	status, err := dir.Status(ctx)
-	if has.On, has.Tip = status.Branch, status.Head; has.On != e.Branch {
-		has.Tip, _ = dir.Resolve(ctx, "refs/heads/"+e.Branch) // the agent may have deleted it
+	if has.On, has.Tip = status.Branch, status.Head; err == nil && has.On != e.Branch {
+		has.Tip, err = dir.Find(ctx, "refs/heads/"+e.Branch) // the agent may have deleted it
 	}
 	if err != nil || !e.Private {
 		return has, err
@@ -31,6 +31,7 @@ func Look(ctx context.Context, e sandbox.Errand) (has sandbox.Holdings, err erro
 			has.Work.Hidden = append(has.Work.Hidden, filepath.Join(string(other), file))
 		}
 		has.Work.Commits, has.Work.Nested = has.Work.Commits+work.Commits, append(has.Work.Nested, work.Nested...)
+		has.Work.Parked = has.Work.Parked || work.Parked
 		return nil
 	})
 }

@@ -3,6 +3,7 @@ package merge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 
 	"amux/agents"
@@ -26,7 +27,7 @@ func Plan(ctx context.Context, t agents.Task, team []agents.Agent, check string)
 		m := Merge{Agent: a.Name, AgentID: a.ID, TaskID: t.ID, Branch: a.Branch, Tip: tips[a.Branch].Commit, Check: check, Status: Queued, Conflicts: []string{}}
 		switch m.Tip {
 		case "":
-			m.Status, m.Reason = Failed, "its branch "+m.Branch+" is gone"
+			m.Status, m.Reason = Failed, fmt.Sprintf("its branch %s is gone; if it was renamed, make it again with `git branch %[1]s NEW-NAME`", m.Branch)
 		case t.Base, head:
 			m.Status = UpToDate
 		}

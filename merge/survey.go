@@ -128,9 +128,11 @@ func foresee(ctx context.Context, db *store.DB, t agents.Task, onto string, ahea
 		if i := slices.IndexFunc(known, func(k forecast) bool { return k.Tips == f.Tips }); i >= 0 {
 			f.Files = known[i].Files
 		} else if _, err := trial.Merge(ctx, a.Tip, b.Tip); err != nil {
-			if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-				f.Files = conflict.Files
+			conflict, ok := errors.AsType[*worktree.ConflictError](err)
+			if !ok {
+				return // the next survey tries it again
 			}
+			f.Files = conflict.Files
 		}
 		all = append(all, f)
 	}

@@ -169,8 +169,10 @@ func (f *flight) withDependencies(ctx context.Context, dir worktree.Dir, base st
 		if err != nil {
 			return "", err
 		}
-		tip, missing := dir.Resolve(ctx, "refs/heads/"+c.Branch)
-		if missing != nil {
+		tip, err := dir.Find(ctx, "refs/heads/"+c.Branch)
+		if err != nil {
+			return "", err
+		} else if tip == "" {
 			continue // it had none, or a person has merged and deleted it
 		}
 		merged, err := dir.Combine(ctx, base, tip, fmt.Sprintf("Merge branch '%s'", c.Branch))

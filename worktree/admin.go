@@ -24,10 +24,15 @@ func (d Dir) head(ctx context.Context) (string, error) {
 	if ref, ok := strings.CutPrefix(value, "ref: "); ok {
 		value = Dir(admin.follow("commondir")).read(ref)
 	}
-	if _, err := hex.DecodeString(value); err == nil && len(value) >= 40 {
+	if isID(value) {
 		return value, nil
 	}
 	return d.git(ctx, "rev-parse", "HEAD")
+}
+
+func isID(value string) bool {
+	_, err := hex.DecodeString(value)
+	return err == nil && len(value) >= 40
 }
 
 // follow is the directory that one of git's pointer files names.

@@ -36,15 +36,36 @@ func (d Dir) SetAside(paths []string) error {
 	return renameio.WriteFile(d.asideList(), []byte(strings.Join(all, "\x00")), 0o600)
 }
 
-// SetAllAside is for a worktree in which no agent has worked yet. It takes in what git ignores, since an agent may rewrite .gitignore.
-func (d Dir) SetAllAside(ctx context.Context) error {
+// SetAsideAfter runs a setup, and sets aside what it has made. The untracked files that were there before its first try may be an agent's work.
+func (d Dir) SetAsideAfter(ctx context.Context, setup func() error) error {
+	list := filepath.Join(d.follow(".git"), "amux-before-setup")
+	before, err := os.ReadFile(list)
+	if errors.Is(err, fs.ErrNotExist) {
+		var status Status
+		if status, err = d.Status(ctx); err == nil {
+			before = []byte(strings.Join(status.Untracked(), "\x00"))
+			err = renameio.WriteFile(list, before, 0o600)
+		}
+	}
+	if err == nil {
+		err = setup()
+	}
+	if err != nil {
+		return err
+	}
+	return d.SetAllAside(ctx, splitNUL(string(before))...)
+}
+
+// SetAllAside sets aside the untracked files but for some. It takes in what git ignores, since an agent may rewrite .gitignore.
+func (d Dir) SetAllAside(ctx context.Context, but ...string) error {
 	out, err := d.git(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	if err != nil {
 		return err
 	}
 	var paths []string
+	spared := setOf(but)
 	for _, entry := range splitNUL(out) {
-		if entry[0] == '?' || entry[0] == '!' {
+		if (entry[0] == '?' || entry[0] == '!') && !spared[entry[2:]] {
 			paths = append(paths, entry[2:])
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 	"sync"
+
+	"amux/internal/proc"
 )
 
 // Tip is the newest commit of a branch.
@@ -16,13 +18,25 @@ type Tip struct {
 	Subject string `json:"subject"`
 }
 
-// Resolve returns the commit that a revision names.
-func (d Dir) Resolve(ctx context.Context, revision string) (string, error) {
+// Find returns the commit that a revision names, or "" if there is none.
+func (d Dir) Find(ctx context.Context, revision string) (string, error) {
 	commit, err := d.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	if err != nil {
-		return "", fmt.Errorf("%.80q names no commit in %s; `git branch --all` lists the branches", revision, d)
+	switch {
+	case err == nil:
+		return commit, nil
+	case proc.ExitCode(err) == 1:
+		return "", nil
 	}
-	return commit, nil
+	return "", fmt.Errorf("look up %.80q in %s: %w", revision, d, err)
+}
+
+// Resolve is Find for a revision that must exist.
+func (d Dir) Resolve(ctx context.Context, revision string) (string, error) {
+	commit, err := d.Find(ctx, revision)
+	if commit == "" && err == nil {
+		err = fmt.Errorf("%.80q names no commit in %s; `git branch --all` lists the branches", revision, d)
+	}
+	return commit, err
 }
 
 // Base is Resolve, and also returns the full name of the revision's branch if it is one.

@@ -85,9 +85,9 @@ func (d Dir) Combine(ctx context.Context, a, b, message string) (string, error) 
 // TakeUp puts an unchanged worktree on top of another branch's work, if that branch is still there.
 // What only the worktree had is left out if the two conflict.
 func (d Dir) TakeUp(ctx context.Context, branch string) error {
-	tip, missing := d.Resolve(ctx, "refs/heads/"+branch)
-	if missing != nil {
-		return nil
+	tip, err := d.Find(ctx, "refs/heads/"+branch)
+	if tip == "" {
+		return err
 	}
 	merged, err := d.Combine(ctx, "HEAD", tip, "Merge branch '"+branch+"'")
 	if _, conflict := errors.AsType[*ConflictError](err); conflict {

@@ -22,9 +22,9 @@ func FuzzGitOutput(f *testing.F) {
 		}
 		status := parseStatus(strings.Join([]string{
 			"# branch.oid abc", "# branch.head main", "1 .M N... 100644 100644 100644 a b " + name,
-			"u UU N... 100644 100644 100644 100644 a b c " + name, "? " + name, "",
+			"u UU N... 100644 100644 100644 100644 a b c " + name, "? " + name, "! " + name + "/", "! file", "",
 		}, "\x00"))
-		if want := (Status{"abc", "main", []string{name, name, name}, []string{name, name}, []string{name}}); !reflect.DeepEqual(status, want) {
+		if want := (Status{"abc", "main", []string{name, name, name}, []string{name, name}, []string{name}, []string{name + "/"}}); !reflect.DeepEqual(status, want) {
 			t.Errorf("the status is %+v", status)
 		}
 		line := strings.ReplaceAll(name, "\n", " ") // git folds a subject, and quotes a file's name

@@ -35,18 +35,24 @@ func (d Dir) submoduleWork(ctx context.Context, path, staged string) bool {
 
 // unpushed reports whether a repository may have commits that its remotes lack. It needs no checkout.
 func (r Repo) unpushed(ctx context.Context, recorded ...string) bool {
-	failed := false
-	list := func(args ...string) []string {
-		out, err := r.git(ctx, slices.Concat([]string{"--work-tree=.", "rev-list"}, args, []string{"--"})...)
-		failed = failed || err != nil
-		return strings.Fields(out)
+	commits, err := r.commits(ctx, slices.Concat([]string{"HEAD", "--branches", "--glob=refs/stas[h]", "--ignore-missing"}, recorded, []string{"--not", "--remotes"})...)
+	return err != nil || len(commits) > 0 || r.committedHere(ctx, "--tags") // a fetched tag need not be on any branch
+}
+
+// committedHere reports whether the revisions may have commits that were made in this repository, and that its remotes lack.
+func (r Repo) committedHere(ctx context.Context, revisions ...string) bool {
+	lacking, err := r.commits(ctx, slices.Concat([]string{"--ignore-missing"}, revisions, []string{"--not", "--remotes"})...)
+	if len(lacking) == 0 {
+		return err != nil
 	}
-	if len(list(slices.Concat([]string{"HEAD", "--branches", "--glob=refs/stas[h]", "--ignore-missing"}, recorded, []string{"--not", "--remotes"})...)) > 0 {
-		return true
-	}
-	// A fetched tag need not be on any branch, so only what was committed here counts.
-	tagged := setOf(list("--tags", "--not", "--remotes"))
-	return len(tagged) > 0 && slices.ContainsFunc(list("--walk-reflogs", "--grep-reflog=^commit", "HEAD"), func(commit string) bool { return tagged[commit] }) || failed
+	made, err := r.commits(ctx, "--walk-reflogs", "--grep-reflog=^commit", "HEAD")
+	unpushed := setOf(lacking)
+	return err != nil || slices.ContainsFunc(made, func(commit string) bool { return unpushed[commit] })
+}
+
+func (r Repo) commits(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.git(ctx, slices.Concat([]string{"--work-tree=.", "rev-list"}, args, []string{"--"})...)
+	return strings.Fields(out), err
 }
 
 // modules lists the repositories of a worktree's submodules, at any depth. They lie in its git directory, checked out or not, and go with it.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -36,6 +37,11 @@ func (d Dir) Save(ctx context.Context, name string) (string, error) {
 	if staged, unmerged := d.git(ctx, "write-tree"); unmerged == nil && staged != run("rev-parse", "HEAD^{tree}") {
 		start, parents = staged, append(parents, "-p", run("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Staged work of "+name, staged))
 	}
+	parked, parkedErr := d.parked(ctx)
+	for _, commit := range parked {
+		parents = append(parents, "-p", commit)
+	}
+	err = cmp.Or(err, parkedErr)
 	// That tree lacks the files that are only meant to be added, too, and add would pass over those that are ignored.
 	added := d.filesAmong(run("diff-index", "--name-only", "--diff-filter=A", "-z", start, "--"))
 	// A new index has no assume-unchanged marks to hide an edit.

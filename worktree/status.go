@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"amux/internal/proc"
-	"amux/internal/text"
 )
 
 // Status is where a worktree stands.
@@ -19,6 +16,7 @@ type Status struct {
 	Changed  []string // edited, staged and untracked files
 	Edited   []string // those of Changed that git tracks
 	Unmerged []string
+	ignored  []string // repositories at ignored paths, if those were asked for
 }
 
 // Status looks at the worktree. Ignored files do not count.
@@ -27,10 +25,10 @@ func (d Dir) Status(ctx context.Context) (Status, error) { return d.status(ctx, 
 // Tracked is Status without the search for untracked files.
 func (d Dir) Tracked(ctx context.Context) (Status, error) { return d.status(ctx, "no") }
 
-func (d Dir) status(ctx context.Context, untracked string) (Status, error) {
+func (d Dir) status(ctx context.Context, untracked string, flags ...string) (Status, error) {
 	// Naming the git directory stops git from falling back on a repository further up.
-	out, err := d.git(ctx, "--git-dir=.git", "--work-tree=.", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--no-renames", "--untracked-files="+untracked, "--ignore-submodules=none")
+	out, err := d.git(ctx, append([]string{"--git-dir=.git", "--work-tree=.", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--no-renames", "--untracked-files=" + untracked, "--ignore-submodules=none"}, flags...)...)
 	if err != nil {
 		return Status{}, fmt.Errorf("look at worktree %s: %w", d, err)
 	}
@@ -50,6 +48,8 @@ func parseStatus(out string) Status {
 			s.Changed, s.Edited = append(s.Changed, path(9)), append(s.Edited, path(9))
 		case entry[0] == '?':
 			s.Changed = append(s.Changed, path(2))
+		case entry[0] == '!' && strings.HasSuffix(entry, "/"): // git lists the files of any other directory
+			s.ignored = append(s.ignored, path(2))
 		case entry[0] == 'u':
 			s.Changed, s.Edited, s.Unmerged = append(s.Changed, path(11)), append(s.Edited, path(11)), append(s.Unmerged, path(11))
 		}
@@ -65,93 +65,4 @@ func (d Dir) Staged(ctx context.Context) ([]string, error) {
 	}
 	out, err := d.gitWith(ctx, c)
 	return splitNUL(out), err
-}
-
-// Work is what a worktree holds that exists nowhere else.
-type Work struct {
-	Files   []string
-	Hidden  []string // edits that git was told to overlook
-	Commits int      // on a detached HEAD and no ref
-	Aside   []string // refs of a private clone, with commits that its branch lacks
-	Nested  []string // repositories inside it, whose history no ref of this one can hold
-}
-
-// None reports whether the worktree can go without loss.
-func (w Work) None() bool {
-	return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested)+len(w.Aside) == 0
-}
-
-func (w Work) String() string {
-	var parts []string
-	if files := append(w.Files[:len(w.Files):len(w.Files)], w.Hidden...); len(files) > 0 {
-		parts = append(parts, "uncommitted "+text.List(files))
-	}
-	if w.Commits > 0 {
-		parts = append(parts, text.Count(w.Commits, "commit")+" on a detached HEAD")
-	}
-	if len(w.Aside) > 0 {
-		parts = append(parts, "commits only on "+text.List(w.Aside))
-	}
-	if len(w.Nested) > 0 {
-		parts = append(parts, "work in the nested repository "+text.List(w.Nested))
-	}
-	return strings.Join(parts, "; ")
-}
-
-// Work finds what removing the worktree would lose.
-func (d Dir) Work(ctx context.Context) (Work, error) {
-	if !d.whole() {
-		return Work{}, nil
-	}
-	status, err := d.Status(ctx)
-	if err != nil {
-		return Work{}, err
-	}
-	var w Work
-	for _, path := range status.Changed {
-		switch inner, isRepository := d.nested(path); {
-		case isRepository && inner.ownWork(ctx):
-			w.Nested = append(w.Nested, path)
-		case !isRepository || slices.Contains(status.Edited, path): // a mere clone is no work
-			w.Files = append(w.Files, path)
-		}
-	}
-	if status.Branch == "" {
-		if w.Commits, err = d.count(ctx, "HEAD", "--not", "--branches", "--tags", "--remotes", "--glob=refs/amux/*"); err != nil {
-			return w, err
-		}
-	}
-	err = d.overlooked(ctx, &w)
-	if len(w.Nested) == 0 { // or they would be named twice
-		w.Nested = unpushedModules(ctx, d.follow(".git"))
-	}
-	return w, err
-}
-
-// overlooked adds what git status leaves out: edits to files marked assume-unchanged or
-// skip-worktree, and the work in a submodule that it takes for unchanged.
-func (d Dir) overlooked(ctx context.Context, w *Work) error {
-	out, err := d.git(ctx, "ls-files", "-z", "-v", "--stage")
-	if err != nil {
-		return err
-	}
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if entry == "" || strings.HasPrefix(entry, "H 1") && !strings.HasPrefix(entry, "H 160000") {
-			continue
-		}
-		meta, path, _ := strings.Cut(entry, "\t")
-		f, full := strings.Fields(meta), filepath.Join(string(d), path)
-		switch info, err := os.Lstat(full); {
-		case err != nil || len(f) < 3:
-		case f[1] == "160000" && info.IsDir():
-			if !slices.Contains(w.Nested, path) && d.submoduleWork(ctx, path, f[2]) {
-				w.Nested = append(w.Nested, path)
-			}
-		case info.Mode().IsRegular() && f[0] != "M":
-			if hash, err := d.git(ctx, "hash-object", "--", path); err != nil || hash != f[2] {
-				w.Hidden = append(w.Hidden, path)
-			}
-		}
-	}
-	return nil
 }

@@ -30,24 +30,15 @@ func End(roots []ID, marks []string) error {
 				_ = syscall.Kill(id.PID(), syscall.SIGHUP) // an interactive shell ignores SIGTERM
 			}
 		}
-		leave(doomed)
+		deadline := time.Now().Add(termGrace)
+		for pause := 200 * time.Microsecond; slices.ContainsFunc(doomed, ID.Alive) && time.Now().Before(deadline); pause = min(2*pause, 20*time.Millisecond) {
+			time.Sleep(pause) // only a parent can wait for a process
+		}
 	}
 	if i := slices.IndexFunc(doomed, ID.Alive); i >= 0 {
 		return fmt.Errorf("process %d survived SIGKILL; end it by hand and try again", doomed[i].PID())
 	}
 	return nil
-}
-
-// leave gives processes termGrace to exit, and reports whether all did.
-func leave(ids []ID) bool {
-	deadline := time.Now().Add(termGrace)
-	for pause := 200 * time.Microsecond; slices.ContainsFunc(ids, ID.Alive); pause = min(2*pause, 20*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause) // only a parent can wait for a process
-	}
-	return true
 }
 
 // family looks at each process but the spared, to which it adds the strangers that are older than the roots.

@@ -3,7 +3,7 @@ package proc
 import "io"
 
 // How much of a program's output Run collects. The list of a million files fits.
-const outputLimit, complaintLimit = 128 << 20, 64 << 10
+const outputLimit, tailLimit = 128 << 20, 64 << 10
 
 // output is a program's stdout. Past the limit it closes the pipe, which stops the program.
 type output struct {
@@ -21,11 +21,11 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// complaint is the end of a program's stderr. A talkative git hook is no reason to fail.
-type complaint []byte
+// Tail keeps the end of what a program says. A talkative git hook is no reason to fail.
+type Tail []byte
 
-func (c *complaint) Write(p []byte) (int, error) {
+func (c *Tail) Write(p []byte) (int, error) {
 	all := append(*c, p...)
-	*c = all[max(len(all)-complaintLimit, 0):]
+	*c = all[max(len(all)-tailLimit, 0):]
 	return len(p), nil
 }

@@ -40,12 +40,11 @@ func TestRunEndsDescendantsWithItsContext(t *testing.T) {
 	}
 }
 
-func TestAProgramThatMustFinishIsStillEndedIfItHangs(t *testing.T) {
+func TestAProgramThatMustFinishOutlastsItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	from, to := io.Pipe()
-	go func() { _, _ = from.Read(make([]byte, 1)); cancel() }()
-	if _, err := Run(ctx, Cmd{Name: "sh", Args: []string{"-c", "echo; exec sleep 99999"}, Stdout: to, Finish: true}); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	cancel()
+	if out, err := Run(ctx, Cmd{Name: "echo", Args: []string{"done"}, Finish: true}); out != "done\n" || err != nil {
+		t.Errorf("got %q, %v", out, err)
 	}
 }
 

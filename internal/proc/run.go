@@ -27,8 +27,7 @@ type Cmd struct {
 	Stdin  io.Reader
 	Stdout io.Writer // nil collects it for Run's result
 	Stderr io.Writer // nil collects it for the error
-	// Finish is for a brief program that must not be cut short. It outlives this process, gets no signal
-	// from the terminal, and has termGrace to leave by itself once the context has ended.
+	// Finish is for a brief program that must not be cut short: not by the context, the terminal or this process's death.
 	Finish bool
 }
 
@@ -55,22 +54,17 @@ func ExitCode(err error) int {
 // When ctx ends, so do the program and its descendants.
 func Run(ctx context.Context, c Cmd) (string, error) {
 	var stdout output
-	var stderr complaint
+	var stderr Tail
+	tie := dieWithParent()
+	if c.Finish {
+		ctx, tie = context.WithoutCancel(ctx), &syscall.SysProcAttr{Setsid: true}
+	}
 	cmd := exec.CommandContext(ctx, c.Name, c.Args...)
-	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, c.Env, c.Stdin
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.SysProcAttr = c.Dir, c.Env, c.Stdin, tie
 	cmd.Stdout = cmp.Or[io.Writer](c.Stdout, &stdout)
 	cmd.Stderr = cmp.Or[io.Writer](c.Stderr, &stderr)
-	if cmd.SysProcAttr = dieWithParent(); c.Finish {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	}
 	cmd.WaitDelay = pipeGrace
-	cmd.Cancel = func() error {
-		child := []ID{Identify(cmd.Process.Pid)}
-		if c.Finish && leave(child) {
-			return os.ErrProcessDone // its own status stands
-		}
-		return End(child, nil)
-	}
+	cmd.Cancel = func() error { return End([]ID{Identify(cmd.Process.Pid)}, nil) }
 
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
