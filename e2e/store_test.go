@@ -128,3 +128,15 @@ func TestHooksOutliveTheirBinary(t *testing.T) {
 	r.Reach(a.Name, agents.Idle)
 	rig.Is(r, "prompts", len(r.Prompts(a.Name)), 3)
 }
+
+func TestAnAgentKeepsItsParentInANewStore(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).WithStandIns()
+	parent := r.Team("claude")[0]
+	r.Want(r.As(parent, "amux spa shop task0 -a claude --name child"), 0)
+	r.Reach("child", agents.Idle)
+	for _, suffix := range []string{"-wal", "-shm", ""} {
+		r.Remove(filepath.Join(r.State, "context.db"+suffix))
+	}
+	r.Want(r.As(parent, "amux ka child"), 0)
+}

@@ -56,7 +56,7 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(a Agent) bool { return a.Ending != "" || a.Running() })
-	panes, err := h.Tmux.Panes(ctx)
+	panes, err := h.panes(ctx, tasks)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +82,22 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 		}
 	}
 	return panes, nil
+}
+
+// panes lists the server's panes, making sure that one which does not answer is really down.
+func (h Hub) panes(ctx context.Context, tasks []agents.Task) ([]tmuxctl.Pane, error) {
+	panes, err := h.Tmux.Panes(ctx)
+	if err != nil || len(panes) > 0 {
+		return panes, err
+	}
+	i := slices.IndexFunc(tasks, func(t agents.Task) bool { return t.Phase == agents.Live && t.Server.Alive() })
+	if i < 0 {
+		return nil, nil
+	}
+	if err := h.Tmux.Regain(ctx, tasks[i].Server); err != nil {
+		return nil, err
+	}
+	return h.Tmux.Panes(ctx)
 }
 
 // TaskEnded is the detail of an agent that was ended with its whole task.

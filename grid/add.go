@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"amux/agents"
+	"amux/sandbox"
 	"amux/tmuxctl"
 	"amux/worktree"
 )
@@ -24,7 +25,7 @@ func (k Keeper) Add(ctx context.Context, workspace, task string, crew Crew, wake
 	}
 	defer site.release()
 	t, err := Latest(k.DB, k.Socket(), workspace, task)
-	present := panesOf(t, site.panes)
+	present := windowOf(t, site.panes)
 	switch {
 	case err != nil:
 		return t, err
@@ -55,9 +56,7 @@ func (k Keeper) Add(ctx context.Context, workspace, task string, crew Crew, wake
 			}
 		}
 	}
-	if t.Runtime != agents.Host {
-		ctx = worktree.WithoutHooks(ctx) // the integration branch holds what guests wrote
-	}
+	ctx = sandbox.Wary(ctx, t)
 	team, err := k.reserve(ctx, &t, crew, freeLabels(t, old, len(crew.Cells)))
 	if err == nil {
 		err = k.build(ctx, &t, team, crew, start, func(ctx context.Context) ([]tmuxctl.Pane, error) {
@@ -102,7 +101,7 @@ func freeLabels(t agents.Task, team []agents.Agent, n int) (labels []string) {
 func (k Keeper) arrange(ctx context.Context, t agents.Task) error {
 	team, err := agents.OfTask(k.DB, t.ID)
 	panes, panesErr := k.Tmux.Panes(ctx)
-	panes = slices.DeleteFunc(panesOf(t, panes), func(p tmuxctl.Pane) bool { return p.Floating })
+	panes = slices.DeleteFunc(windowOf(t, panes), func(p tmuxctl.Pane) bool { return p.Floating })
 	if err = cmp.Or(err, panesErr); err != nil || len(panes) == 0 {
 		return err
 	}

@@ -17,6 +17,9 @@ import (
 type record struct {
 	Task  agents.Task
 	Agent agents.Agent
+	// The agent's JSON leaves these out.
+	ParentID, Sponsor string
+	Depth             int
 }
 
 func recordOf(pane tmuxctl.Record) (r record) {
@@ -69,6 +72,7 @@ func (r record) adopt(tx store.Querier, pane tmuxctl.Record) error {
 		return err
 	}
 	r.Task.Phase, r.Task.Server, r.Agent.TaskID = agents.Live, proc.Identify(pane.ServerPID), r.Task.ID
+	r.Agent.ParentID, r.Agent.Sponsor, r.Agent.Depth = r.ParentID, r.Sponsor, r.Depth
 	if err := r.Task.Save(tx); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type Keeper struct {
 	Say func(string) // for what the user should know besides the result
 	// Drain is called for each task before its worktrees are removed, to finish its merges.
 	Drain func(context.Context, agents.Task) error
+	// Cleared, if set, is called once Kill has no cause to refuse, and before it ends anyone.
+	Cleared func() error
 	// Retire is called for each agent that will never run again.
 	Retire func(context.Context, agents.Agent) error
 }
@@ -123,8 +125,19 @@ func inTask(t agents.Task) func(tmuxctl.Pane) bool {
 	return func(p tmuxctl.Pane) bool { return p.TaskID == t.ID }
 }
 
-func panesOf(t agents.Task, panes []tmuxctl.Pane) []tmuxctl.Pane {
-	return slices.DeleteFunc(slices.Clone(panes), func(p tmuxctl.Pane) bool { return p.TaskID != t.ID })
+// windowOf lists the panes of the task's grid: of the window that has most of its own, should a person have moved some.
+func windowOf(t agents.Task, panes []tmuxctl.Pane) []tmuxctl.Pane {
+	var window string
+	counts := map[string]int{}
+	for _, p := range panes {
+		if p.TaskID != t.ID {
+			continue
+		}
+		if counts[p.Window]++; counts[p.Window] > counts[window] {
+			window = p.Window
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(panes), func(p tmuxctl.Pane) bool { return p.Window != window })
 }
 
 // sessionOf finds the tmux session of the workspace that one of the tasks belongs to, and that workspace's first task.

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 		return t.Phase == agents.Cleaned || req.Task != "" && t.Name != req.Task
 	})
 	if len(tasks) == 0 && (req.Task != "" || session == "") {
-		return result, NotFound(req.Workspace, req.Task)
+		return result, cmp.Or(k.cleared(), NotFound(req.Workspace, req.Task))
 	}
 
 	var trees []tree
@@ -79,10 +80,16 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 		}
 	}
 
+	open, err := agents.OpenTasks(k.DB, k.Socket())
+	if err = cmp.Or(err, k.cleared()); err != nil {
+		return Killed{}, err
+	}
 	// From here on it finishes: the caller may be among those who are ended.
 	ctx = context.WithoutCancel(ctx)
 	if err := k.stop(ctx, tasks, panes, func(p tmuxctl.Pane) bool {
-		return req.Task == "" && p.Session == session || slices.ContainsFunc(tasks, func(t agents.Task) bool { return p.TaskID == t.ID })
+		owns := func(t agents.Task) bool { return p.TaskID == t.ID }
+		// A person may have moved another workspace's agent into the session.
+		return slices.ContainsFunc(tasks, owns) || req.Task == "" && p.Session == session && !slices.ContainsFunc(open, owns)
 	}); err != nil {
 		return result, err
 	}
@@ -96,6 +103,13 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 		}
 	}
 	return result, nil
+}
+
+func (k Keeper) cleared() error {
+	if k.Cleared == nil {
+		return nil
+	}
+	return k.Cleared()
 }
 
 // halt ends the tasks' agents and closes their panes, and those that match also. They keep what they need to resume.

@@ -70,10 +70,10 @@ func (k Keeper) cells(t agents.Task, team []agents.Agent) (cells []tmuxctl.Cell)
 }
 
 func (k Keeper) cell(t agents.Task, a agents.Agent, env []string) tmuxctl.Cell {
-	data, _ := json.Marshal(record{t, a}) // plain fields always encode
+	data, _ := json.Marshal(record{t, a, a.ParentID, a.Sponsor, a.Depth}) // plain fields always encode
 	return tmuxctl.Cell{
 		Argv:  []string{k.Run().Program(), "launch", string(k.State), k.Socket(), t.ID, a.ID},
-		Agent: text.Line(a.Command, 200), Label: a.Label, Name: a.Name, Record: base64.StdEncoding.EncodeToString(data),
+		Agent: text.Line(a.Command, 200), Label: a.Label, Name: a.Name, TaskID: t.ID, Record: base64.StdEncoding.EncodeToString(data),
 		// The environment holds keys, so it goes through the server's memory and never touches a disk.
 		Env: packEnv(env),
 	}

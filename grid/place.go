@@ -12,6 +12,7 @@ import (
 
 	"amux/agents"
 	"amux/internal/lock"
+	"amux/sandbox"
 	"amux/worktree"
 )
 
@@ -126,9 +127,7 @@ func (k Keeper) Reopen(ctx context.Context, t *agents.Task) error {
 			return err
 		}
 	}
-	if t.Runtime != agents.Host {
-		ctx = worktree.WithoutHooks(ctx)
-	}
+	ctx = sandbox.Wary(ctx, *t)
 	return worktree.Repo(t.Repo).Reopen(ctx, t.Branch, t.Worktree)
 }
 

@@ -11,6 +11,7 @@ import (
 	"amux/events"
 	"amux/internal/proc"
 	"amux/internal/store"
+	"amux/sandbox"
 	"amux/tmuxctl"
 	"amux/worktree"
 )
@@ -147,9 +148,7 @@ func (k Keeper) revive(ctx context.Context, taskID string, chosen []agents.Agent
 	if err != nil {
 		return err
 	}
-	if t.Runtime != agents.Host {
-		ctx = worktree.WithoutHooks(ctx)
-	}
+	ctx = sandbox.Wary(ctx, *t)
 	for _, a := range chosen {
 		if !a.Raw() && !a.Guest() {
 			if _, err := installed(settings.Config, a.Command, k.Env); err != nil {
@@ -205,7 +204,7 @@ func (k Keeper) reseat(ctx context.Context, t agents.Task, team []events.Agent, 
 	for i, a := range team {
 		members[i] = a.Agent
 	}
-	present := panesOf(t, panes)
+	present := windowOf(t, panes)
 	if t.Phase != agents.Live || len(present) == 0 {
 		// A killed restore leaves a window that no record points to.
 		if err := k.closePanes(ctx, nil, panes, inTask(t)); err != nil {

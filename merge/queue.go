@@ -11,7 +11,7 @@ import (
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/store"
-	"amux/worktree"
+	"amux/sandbox"
 )
 
 const (
@@ -101,9 +101,7 @@ func (q Queue) round(ctx context.Context) error {
 	if err != nil || t == nil {
 		return errors.Join(errors.New("read the task of a merge"), err)
 	}
-	if t.Runtime != agents.Host {
-		ctx = worktree.WithoutHooks(ctx)
-	}
+	ctx = sandbox.Wary(ctx, *t)
 	r := round{Queue: q, task: *t}
 	if err := q.DB.Tx(r.take); err != nil || len(r.batch) == 0 {
 		return err

@@ -36,15 +36,15 @@ var Kill = Op[grid.Kill, grid.Killed]{"kg or kw", func(ctx context.Context, s *S
 	if err := s.mayGround(req.Workspace); err != nil {
 		return grid.Killed{}, err
 	}
-	grounded, err := s.ground(req.Workspace)
-	if err != nil {
-		return grid.Killed{}, err
+	k, grounded := s.keeper(), false
+	k.Cleared = func() (err error) {
+		if grounded, err = s.ground(req.Workspace); grounded && err == nil {
+			s.Say("turned the autopilot off; `amux board --auto` turns it on again")
+		}
+		return err
 	}
-	if grounded {
-		s.Say("turned the autopilot off; `amux board --auto` turns it on again")
-		defer s.Wake()
-	}
-	killed, err := s.keeper().Kill(ctx, req)
+	defer s.Wake()
+	killed, err := k.Kill(ctx, req)
 	if grounded && errors.Is(err, grid.ErrNotRunning) {
 		err = nil // the autopilot was all that ran
 	}

@@ -5,9 +5,18 @@ import (
 	"errors"
 	"fmt"
 
+	"amux/agents"
 	"amux/internal/proc"
 	"amux/worktree"
 )
+
+// Wary is the context for git in a task's worktrees. If they can hold what guests wrote, it runs none of the repository's hooks.
+func Wary(ctx context.Context, t agents.Task) context.Context {
+	if t.Runtime == agents.Host {
+		return ctx
+	}
+	return worktree.WithoutHooks(ctx)
+}
 
 // Errand is the request of the client's verbs that work on its repository.
 type Errand struct {

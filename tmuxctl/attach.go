@@ -2,9 +2,12 @@ package tmuxctl
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/term"
 
 	"amux/internal/proc"
 )
@@ -14,6 +17,9 @@ import (
 func (s Server) Attach(ctx context.Context, target string) error {
 	if here, _, _ := Here(); here == s {
 		return s.switchTo(ctx, target)
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.New("attaching needs a terminal; without one, `amux peek NAME` prints an agent's screen")
 	}
 	return proc.Replace([]string{"tmux", "-u", "-S", string(s), "attach-session", "-t", target}, outsideTmux())
 }

@@ -3,7 +3,6 @@ package tmuxctl
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -22,10 +21,7 @@ type Client struct {
 // Clients lists the attached terminals, the most recently used first.
 func (s Server) Clients(ctx context.Context) ([]Client, error) {
 	out, err := s.do(ctx, "list-clients", "-F", "#{client_name} #{client_tty} #{pane_id} #{client_activity} #{client_flags}")
-	if errors.Is(err, ErrNoServer) {
-		return nil, nil
-	}
-	return parseClients(out), err
+	return parseClients(out), unlessDown(err)
 }
 
 func parseClients(out string) (clients []Client) {

@@ -12,6 +12,7 @@ import (
 type Cell struct {
 	Argv               []string // two words or more, so that no shell runs it
 	Agent, Label, Name string
+	TaskID             string   // on the pane as well as its window, since a person may move it
 	Record             string   // has no white space
 	Env                []string // NAME=value, for this pane's first process alone
 }
@@ -97,7 +98,7 @@ func (c Cell) mark(target string) []string {
 	var commands []string
 	for _, option := range [][2]string{
 		{"remain-on-exit", "on"}, {"@amux_agent", c.Agent}, {"@amux_label", c.Label}, {"@amux_name", c.Name},
-		{optionState, "starting"}, {optionRecord, c.Record},
+		{optionTaskID, c.TaskID}, {optionState, "starting"}, {optionRecord, c.Record},
 	} {
 		commands = append(commands, command("set-option", "-p", "-t", target, option[0], option[1]))
 	}
@@ -115,7 +116,7 @@ func (s Server) Respawn(ctx context.Context, pane string, cell Cell) (Pane, erro
 	if panes := parsePanes(out); len(panes) == 1 {
 		return panes[0], err
 	}
-	return Pane{}, errors.Join(errors.New("the pane did not restart"), err)
+	return Pane{}, errors.Join(errors.New("the pane did not restart; run `amux restore` again"), err)
 }
 
 // Close removes panes. What is gone already is no error.
@@ -124,8 +125,6 @@ func (s Server) Close(ctx context.Context, panes []string) error {
 	for _, id := range panes {
 		sc.add(command("kill-pane", "-t", id))
 	}
-	if _, err := s.run(ctx, &sc); !errors.Is(err, ErrNoServer) {
-		return unlessMissing(err)
-	}
-	return nil
+	_, err := s.run(ctx, &sc)
+	return unlessMissing(unlessDown(err))
 }

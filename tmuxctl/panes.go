@@ -2,7 +2,6 @@ package tmuxctl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -88,10 +87,20 @@ func parseRecords(out, recordMark string) []Pane {
 // Panes lists every pane of the server, in grid order. Without a server there are none.
 func (s Server) Panes(ctx context.Context) ([]Pane, error) {
 	out, err := s.do(ctx, "list-panes", "-a", "-F", paneFormat())
-	if errors.Is(err, ErrNoServer) {
-		return nil, nil
+	return distinct(parsePanes(out)), unlessDown(err)
+}
+
+// distinct lists a pane once, in amux's session, where tmux lists it in each session that shows its window.
+func distinct(panes []Pane) []Pane {
+	kept, places := panes[:0], make(map[string]int, len(panes))
+	for _, p := range panes {
+		if i, seen := places[p.ID]; !seen {
+			places[p.ID], kept = len(kept), append(kept, p)
+		} else if kept[i].WorkspaceID == "" {
+			kept[i] = p
+		}
 	}
-	return parsePanes(out), err
+	return kept
 }
 
 // Look describes panes together with their screens, in one call. Missing panes are left out.
@@ -160,10 +169,7 @@ type Record struct {
 // Records returns the record of every agent's pane.
 func (s Server) Records(ctx context.Context) ([]Record, error) {
 	out, err := s.do(ctx, "list-panes", "-a", "-F", "#{pid} #{pane_pid} #{pane_id} #{"+optionRecord+"}")
-	if errors.Is(err, ErrNoServer) {
-		return nil, nil
-	}
-	return parseLaunches(out), err
+	return parseLaunches(out), unlessDown(err)
 }
 
 func parseLaunches(out string) (records []Record) {

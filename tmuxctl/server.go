@@ -11,8 +11,12 @@ import (
 	"syscall"
 	"time"
 
+	"amux/internal/lock"
 	"amux/internal/proc"
 )
+
+// How often, and how far apart, a server is called that is about to answer.
+const tries, pause = 100, 20 * time.Millisecond
 
 // start runs a script that prints something, first starting the server, with that configuration and environment, if there is none.
 func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, error) {
@@ -20,7 +24,6 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 		return "", err
 	}
 	// A server that is shutting down still accepts a connection, and then drops it.
-	const tries, pause = 100, 20 * time.Millisecond
 	for range tries {
 		out, err := s.call(ctx, proc.Cmd{
 			Args: []string{"-f", config, "start-server", ";", "source-file", "-"},
@@ -32,6 +35,38 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 		time.Sleep(pause)
 	}
 	return "", fmt.Errorf("the tmux server on %s does not start; run `tmux -L %s new` to see why", s, s.Name())
+}
+
+// Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp.
+func (s Server) Regain(ctx context.Context, server proc.ID) error {
+	if err := s.makeSocketDir(); err != nil {
+		return fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
+	}
+	// A second signal would take the new socket away for a moment.
+	release, err := lock.Dir(ctx, filepath.Dir(string(s)))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if _, err := os.Lstat(string(s)); !errors.Is(err, os.ErrNotExist) || !server.Alive() {
+		return nil
+	}
+	_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
+	for range tries {
+		if _, err := s.do(ctx, "show-options", "-s", "exit-empty"); !errors.Is(err, ErrNoServer) || !server.Alive() {
+			return unlessDown(err)
+		}
+		time.Sleep(pause)
+	}
+	return fmt.Errorf("the tmux server (process %d) runs, but its socket %s was deleted; try again, or end that process and run `amux restore`", server.PID(), s)
+}
+
+// unlessDown forgives a command for which there was no server.
+func unlessDown(err error) error {
+	if errors.Is(err, ErrNoServer) {
+		return nil
+	}
+	return err
 }
 
 // Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's pid.
@@ -54,10 +89,7 @@ func (s Server) Held(ctx context.Context, key string) (string, error) {
 // StayUp says whether the server outlives its last session.
 func (s Server) StayUp(ctx context.Context, stay bool) error {
 	_, err := s.do(ctx, "set-option", "-s", "exit-empty", map[bool]string{true: "off", false: "on"}[stay])
-	if errors.Is(err, ErrNoServer) {
-		return nil
-	}
-	return err
+	return unlessDown(err)
 }
 
 // makeSocketDir does what tmux does for -L: a directory that others can enter would expose every pane.

@@ -106,7 +106,7 @@ func (s Server) client(c proc.Cmd) proc.Cmd {
 }
 
 func (s Server) call(ctx context.Context, c proc.Cmd) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errors.New("the server does not answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, fmt.Errorf("the server on %s does not answer; if it was stopped resume it, or else end it and run `amux restore`", s))
 	defer cancel()
 	out, err := proc.Run(ctx, s.client(c))
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
