@@ -209,3 +209,12 @@ func TestTaskOutlivesTheDirectoryItWasStartedIn(t *testing.T) {
 	r.Says(r.Amux("diff", "shop", "task0"), "+"+team[0].Name)
 	r.Amux("kw", "shop", "--clean")
 }
+
+func TestAFirstPromptOutlastsALaunchThatFails(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).WithStandIns()
+	r.With("OPENCODE_CONFIG_CONTENT={").Try("spw", "shop", "-a", "opencode", "--prompt", "begin")
+	r.Reach(r.Listed()[0].Name, agents.Dead)
+	m := r.Messages()[0]
+	rig.Is(r, "the prompt's status and route", fmt.Sprint(m.Status, m.Route), "pending")
+}

@@ -11,13 +11,14 @@ import (
 	"amux/events"
 	"amux/internal/lock"
 	"amux/internal/proc"
+	"amux/internal/store"
 	"amux/providers"
 	"amux/worktree"
 )
 
 // Launch is the first thing that runs in an agent's pane. Once the spawn is committed it
-// turns into the agent, so it returns only on failure. first claims the agent's first prompt.
-func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first func(events.Agent) (string, error)) error {
+// turns into the agent, so it returns only on failure. first prepares the launch with the agent's first prompt.
+func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first func(store.Querier, events.Agent, func(prompt string) error) error) error {
 	fmt.Println() // tmux scrolls a dead pane by one line, which would hide the only line of a short error
 	env, err := unpackEnv()
 	if err != nil {
@@ -73,12 +74,17 @@ func Launch(ctx context.Context, h events.Hub, taskID, agentID string, first fun
 	if skills := h.State.Skills(t.ID); worktree.Dir(skills).Exists() {
 		l.Skills = skills
 	}
-	if !a.Raw() && recipe.TakesPrompt() {
-		if l.Prompt, err = first(*a); err != nil {
-			return err
-		}
+	var args []string
+	prepare := func(prompt string) (err error) {
+		l.Prompt = prompt
+		args, err = recipe.Arguments(ctx, l)
+		return err
 	}
-	args, err := recipe.Arguments(ctx, l)
+	if !a.Raw() && recipe.TakesPrompt() {
+		err = first(h.DB, *a, prepare)
+	} else {
+		err = prepare("")
+	}
 	if err != nil {
 		return err
 	}

@@ -9,21 +9,27 @@ import (
 // argumentLimit keeps a first prompt under the 128 KiB that Linux allows one argument.
 const argumentLimit = 100_000
 
-// TakeFirst claims the head of a new agent's queue to be its CLI's first prompt. It returns "" if that must wait to be typed.
-func TakeFirst(q store.Querier, a events.Agent) (string, error) {
+// TakeFirst has a new agent's launch prepared with the head of its queue as its CLI's first prompt, or with "" if that must wait to be typed.
+// It claims the message only afterwards, so a launch that fails leaves it queued.
+func TakeFirst(q store.Querier, a events.Agent, prepare func(prompt string) error) error {
 	p := providers.Named(a.Provider)
 	m, err := head(q, a.ID)
-	if err != nil || m == nil {
-		return "", err
+	if err != nil {
+		return err
 	}
-	needsDisarming := p != nil && p.Disarm != nil && p.Disarm(m.Body) != m.Body
-	if m.Kind == Command || a.Session != "" || len(m.Body) > argumentLimit || needsDisarming {
-		return "", nil
+	if m == nil || m.Stage != queued || m.Kind == Command || a.Session != "" || len(m.Text()) > argumentLimit || p != nil && p.Disarm != nil && p.Disarm(m.Body) != m.Body {
+		return prepare("")
 	}
-	if claimed, err := m.claim(q, AtLaunch, ""); !claimed {
-		return "", err
+	if err := prepare(m.Text()); err != nil {
+		return err
 	}
-	return m.Text(), m.markSent(q)
+	switch claimed, err := m.claim(q, AtLaunch, ""); {
+	case err != nil:
+		return err
+	case !claimed: // it was withdrawn or added to meanwhile
+		return prepare("")
+	}
+	return m.markSent(q)
 }
 
 // Launching reports whether the agent's CLI has yet to take the first prompt that it was started with.

@@ -30,5 +30,5 @@ func (s *Session) ensureController(ctx context.Context, server proc.ID) {
 
 // Launch turns a new pane's process into its agent.
 func Launch(ctx context.Context, h events.Hub, taskID, agentID string) error {
-	return grid.Launch(ctx, h, taskID, agentID, func(a events.Agent) (string, error) { return messages.TakeFirst(h.DB, a) })
+	return grid.Launch(ctx, h, taskID, agentID, messages.TakeFirst)
 }
