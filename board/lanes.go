@@ -34,7 +34,7 @@ const reviewed = `r.step = 'reviewed' AND c.status = 'review' AND c.released AND
 
 // Conflicted returns the oldest of those in a workspace whose branch no longer merges into its base, or nil.
 func Conflicted(q store.Querier, w agents.Workspace) (*Lane, error) {
-	return store.One[Lane](q, selectLanes+reviewed+` AND r.forecast LIKE 'conflict%' AND c.workspace_id = ? ORDER BY r.card_id LIMIT 1`, w.Socket, w.ID)
+	return store.One[Lane](q, selectLanes+reviewed+` AND r.forecast LIKE '`+ConflictIn+`%' AND c.workspace_id = ? ORDER BY r.card_id LIMIT 1`, w.Socket, w.ID)
 }
 
 // MisfiredLanes lists a workspace's runs that are stopped because their agent could not be started, or kept running.

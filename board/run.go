@@ -35,10 +35,18 @@ type Run struct {
 	Step    Step   `db:"step"`
 	TaskID  string `db:"task_id"`
 	AgentID string `db:"agent_id"`
-	// Forecast is how its branch would merge into the base: "clean", "merged", or "conflict in" some files.
+	// Forecast is how its branch would merge into the base.
 	Forecast string `db:"forecast"`
 	Course   Course `db:"progress"`
 }
+
+// The forecasts. They are stored, so they keep their wording.
+const (
+	MergesCleanly = "clean"
+	Merged        = "merged"
+	NoChanges     = "no changes"
+	ConflictIn    = "conflict in " // the files follow
+)
 
 // Course is how far a run has got. It is stored as JSON, so a field keeps its name.
 type Course struct {

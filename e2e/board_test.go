@@ -205,3 +205,15 @@ func TestBoardShowsOddTextAsTextAndPrintsItWhole(t *testing.T) {
 	term.Press("Enter")
 	term.Shows(`c[2J    d\u202e`)
 }
+
+func TestBoardAddsToTheWorkspaceOnScreenWhenAnotherHasItsName(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Amux("card", "add", "The first")
+	r.In(r.NewRepo("other")).Spawn("spw", "repo", "-a", "cat")
+	term := r.In(r.Home).Terminal(120, 30, "amux board")
+	term.Shows("The first")
+	term.Press("a", "Another", "Enter")
+	term.Shows("Added #2")
+	r.Says(r.Amux("card", "list"), "The first", "Another")
+}

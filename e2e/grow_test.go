@@ -184,3 +184,14 @@ func TestEndingAnAgentOfALostGridSparesTheRest(t *testing.T) {
 	r.Amux("send", team[1].Name, "still there?")
 	rig.Is(r, "undelivered", len(r.Messages("--status", "undelivered")), 0)
 }
+
+func TestALabelMeansTheAgentThatHasThePlace(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	team, _ := committedTeam(r, 2)
+	r.Amux("ka", team[1].Name)
+	newer := spa(r, "-a", "cat")[0]
+	r.Commit(newer.Worktree, "newer", "x")
+	r.Says(r.Amux("diff", "shop", "task0", "--agent", team[1].Label), "b/newer")
+	r.Fails("not found", "integrate", "shop", "task0", "--agent", "")
+}

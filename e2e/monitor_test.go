@@ -256,3 +256,21 @@ func TestMonitorShowsRolesCardsAndAgentsFromOutside(t *testing.T) {
 	term.Press("/", "lead", "Enter", "Enter")
 	term.Shows("runs outside amux and has no pane")
 }
+
+func TestMonitorTellsAgentsOfOneNameApart(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	var critics []events.Agent
+	for _, workspace := range []string{"shop", "blog"} {
+		r.Spawn("spw", workspace, "-a", "cat")
+		critics = append(critics, r.Spawn("spa", workspace, "task0", "--name", "critic", "-a", "echo drawn in "+workspace+"; exec cat")...)
+	}
+	term := r.Terminal(120, 30, "amux monitor")
+	term.Shows("4 agents")
+	term.Press("j")
+	term.Shows("▶ critic", "drawn in shop")
+	term.Press("j", "j")
+	term.Shows("▶ critic", "drawn in blog")
+	term.Press("Enter")
+	viewing(r, critics[1])
+}

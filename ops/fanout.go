@@ -45,7 +45,7 @@ var Receivers = Op[ReceiversRequest, []string]{"receivers", func(ctx context.Con
 		}
 	}
 	for _, a := range found {
-		if ref := byID + a.ID; !slices.Contains(refs, ref) {
+		if ref := ByID(a.ID); !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
 		if s.agent != nil && a.ID == s.agent.ID {

@@ -14,6 +14,14 @@ import (
 // byID starts an address that amux has resolved already. No name or argument holds it.
 const byID = "\x00"
 
+// ByID is the address of exactly one agent or workspace, whose name another may have too.
+func ByID(id string) string {
+	if id == "" {
+		return ""
+	}
+	return byID + id
+}
+
 // find resolves a pane id, a name, or a label in the caller's task.
 func (s *Session) find(ctx context.Context, ref string) (events.Agent, error) {
 	matches, err := s.matching(ctx, ref)

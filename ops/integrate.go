@@ -168,7 +168,9 @@ func (s *Session) pick(t agents.Task, refs []string) ([]agents.Agent, error) {
 	var picked []agents.Agent
 	for _, ref := range refs {
 		i := slices.IndexFunc(team, func(a agents.Agent) bool {
-			return strings.EqualFold(ref, a.Name) || strings.EqualFold(strings.TrimPrefix(ref, "@"), a.Label) || ref == a.Pane
+			// One that was ended alone has given up its place to the next.
+			placed := strings.EqualFold(strings.TrimPrefix(ref, "@"), a.Label) || ref == a.Pane
+			return strings.EqualFold(ref, a.Name) || placed && !a.Dismissed && ref != ""
 		})
 		if i < 0 {
 			var names []string

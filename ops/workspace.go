@@ -26,7 +26,7 @@ func here() (top, repo string) {
 
 // workspace is the one that a command is about: an agent's own, or else the one named, this repository's, or the only one that runs.
 func (s *Session) workspace(name string) (w agents.Workspace, err error) {
-	if a := s.agent; a != nil && (name == "" || name == a.Workspace) {
+	if a := s.agent; a != nil && (name == "" || name == a.Workspace || name == ByID(a.WorkspaceID)) {
 		return agents.WorkspaceByID(s.DB, a.WorkspaceID)
 	} else if !s.person {
 		return w, fmt.Errorf("%s works in %s, and cannot reach another workspace's cards or team; leave the workspace out", a.Name, a.Workspace)
@@ -36,7 +36,7 @@ func (s *Session) workspace(name string) (w agents.Workspace, err error) {
 		return w, err
 	}
 	top, repo := here()
-	named := slices.DeleteFunc(all, func(w agents.Workspace) bool { return name != "" && w.Name != name })
+	named := slices.DeleteFunc(all, func(w agents.Workspace) bool { return name != "" && w.Name != name && ByID(w.ID) != name })
 	local := slices.DeleteFunc(slices.Clone(named), func(w agents.Workspace) bool { return !w.Covers(top, repo) })
 	switch {
 	case len(local) > 0:

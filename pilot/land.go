@@ -88,7 +88,7 @@ func (f *flight) land(ctx context.Context) error {
 // handover is what a person should know before merging the branch.
 func (f *flight) handover(ctx context.Context, dir worktree.Dir) (string, error) {
 	news := fmt.Sprintf("`amux diff %s %s` shows it, and `git merge %s` lands it", f.task.Workspace, f.task.Name, f.task.Branch)
-	if f.run.Forecast == noChanges {
+	if f.run.Forecast == board.NoChanges {
 		news = "no phase changed a file"
 	}
 	var err error
@@ -107,8 +107,6 @@ func (f *flight) handover(ctx context.Context, dir worktree.Dir) (string, error)
 	return news, cmp.Or(err, statusErr)
 }
 
-const noChanges = "no changes"
-
 func (f *flight) clash() string {
 	return fmt.Sprintf("it has a %s with %s", f.run.Forecast, worktree.ShortName(f.task.BaseRef))
 }
@@ -117,20 +115,20 @@ func (f *flight) clash() string {
 func (f *flight) forecast(ctx context.Context, branch string) (conflict bool, err error) {
 	dir := merge.Checkout(f.task)
 	tip, err := dir.Resolve(ctx, "refs/heads/"+branch)
-	onto, gone := dir.Resolve(ctx, cmp.Or(f.task.BaseRef, f.task.Base))
-	if err != nil || gone != nil {
+	onto, baseErr := dir.Find(ctx, cmp.Or(f.task.BaseRef, f.task.Base))
+	if err = cmp.Or(err, baseErr); err != nil || onto == "" {
 		f.run.Forecast = ""
 		return false, err
 	}
-	f.run.Forecast = "clean"
+	f.run.Forecast = board.MergesCleanly
 	switch ahead, err := dir.Ahead(ctx, onto, tip); {
 	case err != nil:
 		return false, err
 	case tip == f.task.Base:
-		f.run.Forecast = noChanges
+		f.run.Forecast = board.NoChanges
 		return false, nil
 	case ahead == 0:
-		f.run.Forecast = "merged"
+		f.run.Forecast = board.Merged
 		return false, nil
 	}
 	trial, err := worktree.Repo(f.task.Repo).NewTrial(dir)
@@ -139,8 +137,9 @@ func (f *flight) forecast(ctx context.Context, branch string) (conflict bool, er
 	}
 	defer trial.Close()
 	_, err = trial.Merge(ctx, onto, tip)
-	if _, conflict = errors.AsType[*worktree.ConflictError](err); conflict {
-		f.run.Forecast, err = err.Error(), nil
+	clash, conflict := errors.AsType[*worktree.ConflictError](err)
+	if conflict {
+		f.run.Forecast, err = board.ConflictIn+text.List(clash.Files), nil
 	}
 	return conflict, err
 }

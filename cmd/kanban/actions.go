@@ -85,8 +85,8 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *model) add() {
-	ref := ops.CardRef{Workspace: m.wall().Name}
-	m.ask(strings.TrimSuffix("New card in "+ref.Workspace, " in "), "", func(title string) (outcome, error) {
+	ref := ops.CardRef{Workspace: ops.ByID(m.wall().ID)}
+	m.ask(strings.TrimSuffix("New card in "+m.wall().Name, " in "), "", func(title string) (outcome, error) {
 		c, err := ops.PutCard.Call(m.ctx, m.client, ops.PutRequest{CardRef: ref, CardFields: ops.CardFields{Title: &title}})
 		return outcome{fmt.Sprintf("Added %s. E writes its body, and s starts it.", c.ID), c.ID}, err
 	})
@@ -97,7 +97,7 @@ func (m *model) toggleAutopilot() tea.Cmd {
 	if w.Jobs > 0 {
 		m.paused = w.Workspace
 		return call(func() (outcome, error) {
-			_, err := ops.Autopilot.Call(m.ctx, m.client, ops.AutopilotRequest{Workspace: w.Name})
+			_, err := ops.Autopilot.Call(m.ctx, m.client, ops.AutopilotRequest{Workspace: ops.ByID(w.ID)})
 			return outcome{news: "The autopilot of " + w.Name + " is off. Cards under way go on."}, err
 		})
 	}
@@ -110,7 +110,7 @@ func (m *model) toggleAutopilot() tea.Cmd {
 		if err != nil || jobs < 1 {
 			return outcome{}, fmt.Errorf("%.20q is not a number of cards; give one from 1 to %d", answer, ops.MaxJobs)
 		}
-		now, err := ops.Autopilot.Call(m.ctx, m.client, ops.AutopilotRequest{Workspace: w.Name, On: true, Jobs: jobs, Workflow: workflow})
+		now, err := ops.Autopilot.Call(m.ctx, m.client, ops.AutopilotRequest{Workspace: ops.ByID(w.ID), On: true, Jobs: jobs, Workflow: workflow})
 		return outcome{news: "The autopilot of " + now.Name + " is on, and stays on when you quit."}, err
 	})
 	return nil
@@ -139,7 +139,7 @@ func (m *model) act(key string, t *ops.Tile) tea.Cmd {
 		if t.State == "" {
 			return func() tea.Msg { return fmt.Errorf("%s has no agent in a pane; s starts one", id) }
 		}
-		return tui.Visit(ctx, client, t.Assignee)
+		return tui.Visit(ctx, client, ops.ByID(t.AssigneeID))
 	case "s":
 		return call(func() (outcome, error) {
 			return told("Started %s.")(ops.StartCard.Call(ctx, client, ops.StartRequest{CardRef: ref}))

@@ -127,6 +127,9 @@ func (m *model) drawColumn(col int, area spot) []string {
 	}
 	for row := top; row < len(c.Cards); row++ {
 		lines := tile(row)
+		if len(out) > area.height { // the one card has taken the last line
+			break
+		}
 		if row > top && len(out)+len(lines) >= area.height {
 			return append(tui.Fill(out, area.height-1), tui.Dim(fmt.Sprintf("  ↓ %d more", len(c.Cards)-row)))
 		}

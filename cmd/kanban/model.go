@@ -85,7 +85,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.move(tui.Wheel(msg))
 	}
 	if t := m.current(); t != nil && m.previewing && m.page == nil && t.State != "" {
-		m.preview.Watch(t.Assignee, t.State)
+		m.preview.Watch(ops.ByID(t.AssigneeID), t.State)
 	} else {
 		m.preview.Watch("", nil)
 	}

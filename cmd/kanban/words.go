@@ -62,9 +62,9 @@ func facts(t *ops.Tile) (all []fact) {
 	add(open && t.Waits == 0 && len(t.After) > 0, "↳", "builds on "+t.After.String(), grey)
 	switch {
 	case !open:
-	case t.Forecast == "clean":
+	case t.Forecast == board.MergesCleanly:
 		add(true, "✓", "merges cleanly", tui.Tint(tui.Green))
-	case strings.HasPrefix(t.Forecast, "conflict"):
+	case strings.HasPrefix(t.Forecast, board.ConflictIn):
 		add(true, "✗", t.Forecast, tui.Tint(tui.Red))
 	default:
 		add(t.Forecast != "", "✓", t.Forecast, grey)

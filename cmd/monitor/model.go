@@ -36,13 +36,13 @@ type model struct {
 	preview tui.Preview
 	lines   []line
 
-	selected string // an agent's name
+	selected string // an agent's address: two workspaces can have the same name for one
 	top      int    // the first line of the tree on screen
 	filter   tui.Filter
 	help     bool
 	notice   string
 
-	visit func(name string) tea.Cmd
+	visit func(address string) tea.Cmd
 }
 
 func (m *model) Init() tea.Cmd { return nil }
@@ -112,16 +112,16 @@ func (m *model) click(at tea.Mouse) tea.Cmd {
 		return nil
 	}
 	target := m.lines[m.top+y]
-	if target.kind == agentLine && target.row.Name == m.selected {
+	if target.kind == agentLine && address(target.row) == m.selected {
 		return m.visit(m.selected)
 	}
-	m.selected = target.row.Name
+	m.selected = address(target.row)
 	return nil
 }
 
 // build lays out the agents that pass the filter, each workspace's tasks together.
 func (m *model) build() {
-	place := slices.Index(m.names(), m.selected)
+	place := slices.Index(m.addresses(), m.selected)
 	var order []string
 	byWorkspace := map[string][]*ops.Row{}
 	for i := range m.data.Agents {
@@ -143,7 +143,7 @@ func (m *model) build() {
 			m.lines = append(m.lines, line{agentLine, row})
 		}
 	}
-	if !slices.Contains(m.names(), m.selected) {
+	if !slices.Contains(m.addresses(), m.selected) {
 		first := m.selected == ""
 		m.pick(place)
 		if first && m.current().State != agents.NeedsInput {
@@ -162,11 +162,13 @@ func (m *model) rows() (rows []*ops.Row) {
 	return rows
 }
 
-func (m *model) names() (names []string) {
+func address(row *ops.Row) string { return ops.ByID(row.ID) }
+
+func (m *model) addresses() (addresses []string) {
 	for _, row := range m.rows() {
-		names = append(names, row.Name)
+		addresses = append(addresses, address(row))
 	}
-	return names
+	return addresses
 }
 
 // current is the selected agent, or the zero value.
@@ -178,24 +180,24 @@ func (m *model) current() ops.Row {
 }
 
 func (m *model) cursor() int {
-	return slices.IndexFunc(m.lines, func(l line) bool { return l.kind == agentLine && l.row.Name == m.selected })
+	return slices.IndexFunc(m.lines, func(l line) bool { return l.kind == agentLine && address(l.row) == m.selected })
 }
 
 // pick selects the agent nearest to a place in the list.
 func (m *model) pick(place int) {
 	m.selected = ""
-	if names := m.names(); len(names) > 0 {
-		m.selected = names[max(0, min(place, len(names)-1))]
+	if addresses := m.addresses(); len(addresses) > 0 {
+		m.selected = addresses[max(0, min(place, len(addresses)-1))]
 	}
 }
 
-func (m *model) move(by int) { m.pick(slices.Index(m.names(), m.selected) + by) }
+func (m *model) move(by int) { m.pick(slices.Index(m.addresses(), m.selected) + by) }
 
 func (m *model) nextWaiting() {
-	rows, at := m.rows(), slices.Index(m.names(), m.selected)
+	rows, at := m.rows(), slices.Index(m.addresses(), m.selected)
 	for _, row := range slices.Concat(rows[at+1:], rows[:at+1]) {
 		if row.State == agents.NeedsInput {
-			m.selected = row.Name
+			m.selected = address(row)
 			return
 		}
 	}

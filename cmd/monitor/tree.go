@@ -114,7 +114,7 @@ func (m *model) drawTree(width, height int) []string {
 func (m *model) drawAgent(row *ops.Row, c columns) string {
 	l := tui.LookOf(row.State)
 	cursor, name, detail, tokens := "  ", row.Name, tui.Tint(tui.Grey), ""
-	if row.Name == m.selected {
+	if address(row) == m.selected {
 		cursor, name = " "+tui.Cursor(), ansi.NewStyle().Bold().Underline(true).Styled(name)
 	}
 	if row.Phase == agents.Outside { // amux cannot see what it is doing

@@ -51,7 +51,7 @@ func (m *model) draw() string {
 	more := ""
 	if hidden := len(m.lines) - l.body; hidden > 0 && !m.help {
 		row := m.current() // its headings may have scrolled away
-		more = fmt.Sprintf("%s/%s, %d of %d", row.Workspace, row.Task, slices.Index(m.names(), m.selected)+1, len(m.rows()))
+		more = fmt.Sprintf("%s/%s, %d of %d", row.Workspace, row.Task, slices.Index(m.addresses(), m.selected)+1, len(m.rows()))
 	}
 	out := []string{m.drawHeader(l.width), tui.Rule(more, l.width)}
 	left, right := m.drawTree(l.tree, l.body), m.drawSide(l.side-1, l.body)

@@ -23,7 +23,8 @@ func crowd(count int, words string, opts Options) *model {
 	var data overviewMsg
 	for i := range count {
 		var row ops.Row
-		row.Name, row.Workspace, row.Task = fmt.Sprintf("agent-%03d", i), fmt.Sprint("shop", i/64), fmt.Sprint("task", i/16)
+		row.ID = fmt.Sprint(i)
+		row.Name, row.Workspace, row.Task = fmt.Sprintf("agent-%03d", i%64), fmt.Sprint("shop", i/64), fmt.Sprint("task", i/16)
 		row.State, row.Detail, row.Command, row.Ahead, row.Tokens.Input = states[i%len(states)], words, words, i, int64(i)<<12
 		row.Role, row.CardTitle, row.Card = words, words, board.ID(i%3)
 		data.Data.Agents = append(data.Data.Agents, row)
@@ -53,7 +54,7 @@ func TestEveryFrameFitsAndShowsTheSelection(t *testing.T) {
 			if len(lines) != size.Height {
 				t.Fatalf("%d lines", len(lines))
 			}
-			if size.Width >= 20 && size.Height >= 4 && !m.help && m.selected != "" && !strings.Contains(ansi.Strip(frame), "▶ "+m.selected) {
+			if size.Width >= 20 && size.Height >= 4 && !m.help && m.selected != "" && !strings.Contains(ansi.Strip(frame), "▶ "+m.current().Name) {
 				t.Fatalf("%s is not shown:\n%s", m.selected, frame)
 			}
 		}
