@@ -48,6 +48,9 @@ const (
 	Tables  = `agents a JOIN tasks t ON t.id = a.task_id`
 )
 
+// CleanedIDs is a query for the agents that can never run again.
+const CleanedIDs = `SELECT a.id FROM ` + Tables + ` WHERE t.phase = 'cleaned'`
+
 // IDVariable is set in each agent's environment, where it also marks the agent's children.
 const IDVariable = "AMUX_AGENT_ID"
 

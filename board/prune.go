@@ -2,9 +2,12 @@ package board
 
 import "amux/internal/store"
 
-// PruneClaims deletes the claims of agents that have ended for good, which nothing reads.
-func PruneClaims(q store.Querier) error {
-	_, err := q.Exec(`DELETE FROM claims WHERE card_id = 0 AND agent_id IN (SELECT agent_id FROM status WHERE ending IN ('exited', 'closed'))`)
+// Prune deletes the claims of agents that have ended for good, which nothing reads, and finished runs' copies of their skills.
+func Prune(q store.Querier) error {
+	_, err := q.Exec(`DELETE FROM claims WHERE card_id = 0 AND agent_id IN (SELECT agent_id FROM status WHERE ending IN ('exited', 'closed'));
+		UPDATE runs SET definition = json_remove(definition, '$.skill_files')
+		WHERE step IN ('reviewed', 'stopped') AND (SELECT phase FROM tasks WHERE id = task_id) = 'cleaned'
+			AND (SELECT status = 'done' OR archived FROM cards WHERE id = card_id) AND instr(definition, '"skill_files":')`)
 	return err
 }
 

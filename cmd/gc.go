@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,13 +30,13 @@ It keeps, and names, a task with work that exists nowhere else or a card that is
 			}
 			return errors.Join(err, a.print(found, func(p *page) {
 				for _, l := range found {
-					switch {
+					switch what := strings.TrimPrefix(l.Kind+" "+l.What, "events "); { // their count names them
 					case l.Kept != "":
-						p.line("kept %s %s: %s", l.Kind, l.What, l.Kept)
+						p.line("kept %s: %s", what, l.Kept)
 					case req.DryRun:
-						p.line("would remove %s %s", l.Kind, l.What)
+						p.line("would remove %s", what)
 					default:
-						p.line("removed %s %s", l.Kind, l.What)
+						p.line("removed %s", what)
 					}
 				}
 				if len(found) == 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"amux/board"
 	"amux/e2e/rig"
 	"amux/grid"
 	"amux/messages"
@@ -115,4 +116,31 @@ func TestOldEventsLogsAndLaunchFilesArePruned(t *testing.T) {
 func TestSixtyFourAgentsFiringHooksLoseNoEvent(t *testing.T) {
 	t.Parallel()
 	rig.New(t).Storm(64, 6)
+}
+
+func TestWhatTheStoreHoldsOfACleanedTaskIsPruned(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).Flow("")
+	r.Write(filepath.Dir(r.Workflow("mine", "skills = ['tidy']\n"+buildPhase))+"/tidy/SKILL.md", "be tidy\n")
+	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
+	r.AwaitStep(1, board.Reviewed)
+	r.AwaitNoServer()
+	db := sqlx.MustOpen("sqlite3", filepath.Join(r.State, "context.db")+"?_busy_timeout=20000")
+	t.Cleanup(func() { _ = db.Close() })
+	db.MustExec(`INSERT INTO transcripts (agent_id, path) SELECT id, 'x' FROM agents;
+		INSERT OR IGNORE INTO standings SELECT id, '', '', 0, 0, '' FROM agents; INSERT INTO forecasts SELECT id, 'a', 'b', '', '' FROM tasks`)
+	held := func() (kinds string) {
+		r.Amux("gc")
+		rig.Is(r, "the query", db.Get(&kinds, `SELECT EXISTS (SELECT 1 FROM texts) || EXISTS (SELECT 1 FROM transcripts) || EXISTS (SELECT 1 FROM standings)
+			|| EXISTS (SELECT 1 FROM forecasts) || EXISTS (SELECT 1 FROM runs WHERE definition LIKE '%be tidy%')`), nil)
+		return kinds
+	}
+	rig.Is(r, "while the card is in review", held(), "11111")
+	r.Amux("card", "done", "1")
+	rig.Is(r, "once it is done", held(), "00000")
+
+	r.Fails("amux card start 1", "card", "move", "1", "build")
+	r.Amux("card", "drop", "1")
+	r.Amux("card", "start", "1")
+	r.AwaitTurns(1, "build build")
 }

@@ -1,6 +1,9 @@
 package events
 
-import "amux/internal/store"
+import (
+	"amux/agents"
+	"amux/internal/store"
+)
 
 // Text is a kind of text of which only an agent's latest is kept.
 type Text string
@@ -26,5 +29,11 @@ func (kind Text) Of(q store.Querier, agentID string) (text string, err error) {
 // SetBriefed records whether the agent has its briefing. One that has not gets it from its next hook.
 func SetBriefed(q store.Querier, agentID string, briefed bool) error {
 	_, err := q.Exec(`UPDATE status SET briefed = ? WHERE agent_id = ?`, briefed, agentID)
+	return err
+}
+
+// PruneTexts deletes those of cleaned tasks, whose agents no command can name.
+func PruneTexts(q store.Querier) error {
+	_, err := q.Exec(`DELETE FROM texts WHERE agent_id IN (` + agents.CleanedIDs + `)`)
 	return err
 }

@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 
+	"amux/agents"
 	"amux/internal/store"
 	"amux/internal/text"
 )
@@ -53,4 +54,11 @@ func ByAgent(q store.Querier, socket, workspaceID string) (map[string]Progress, 
 		all[row.ID] = row.Progress
 	}
 	return all, err
+}
+
+// Prune forgets the surveys of cleaned tasks.
+func Prune(q store.Querier) error {
+	_, err := q.Exec(`DELETE FROM standings WHERE agent_id IN (` + agents.CleanedIDs + `);
+		DELETE FROM forecasts WHERE task_id IN (SELECT id FROM tasks WHERE phase = 'cleaned')`)
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"amux/grid"
 	"amux/internal/text"
 	"amux/merge"
+	"amux/usage"
 )
 
 // GCRequest names a workspace to tidy up after. With none it means all of the socket's.
@@ -63,7 +64,7 @@ func gc(ctx context.Context, s *Session, req GCRequest) ([]grid.Leftover, error)
 		return append(found, left...), errors.Join(err, pruneErr)
 	}
 	if !known {
-		s.Say("no task of " + req.Workspace + " has ended")
+		s.Say(fmt.Sprintf("no workspace named %.70q has a task that has ended; `amux gc --dry-run` looks at them all", req.Workspace))
 	}
 	return found, err
 }
@@ -97,5 +98,5 @@ func Prune(ctx context.Context, h events.Hub, dryRun bool) ([]grid.Leftover, err
 	if dryRun {
 		return found, err
 	}
-	return found, errors.Join(err, events.Prune(ctx, h.DB, upTo), board.PruneClaims(h.DB), h.DB.TrimWAL())
+	return found, errors.Join(err, events.Prune(ctx, h.DB, upTo), events.PruneTexts(h.DB), usage.Prune(h.DB), merge.Prune(h.DB), board.Prune(h.DB), h.DB.TrimWAL())
 }

@@ -112,6 +112,8 @@ var MoveCard = Op[MoveRequest, board.Card]{"card move", func(ctx context.Context
 			return errors.New("the comment is over 32 KB; put it in a file and name the path")
 		case c.Phase == "" && c.Held():
 			return errHeld(*c)
+		case len(w.Skills) > 0 && len(w.SkillFiles) == 0:
+			return fmt.Errorf("%s was finished, and its copy of the workflow's skills is gone; `amux card drop %d`, then `amux card start %[2]d`, runs it afresh", c, c.ID)
 		case word == "next" && c.Phase == "":
 			return fmt.Errorf("%s has left its workflow, and its status is %s; name a phase to send it back to: %s", c, c.Status, strings.Join(w.PhaseNames(), ", "))
 		case word == "next":

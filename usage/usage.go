@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"amux/agents"
 	"amux/events"
 	"amux/internal/files"
 	"amux/internal/store"
@@ -97,4 +98,10 @@ func ByAgent(q store.Querier, socket string) (map[string]providers.Tokens, error
 		totals[t.AgentID] = totals[t.AgentID].Plus(t.Tokens)
 	}
 	return totals, err
+}
+
+// Prune forgets the transcripts of cleaned tasks.
+func Prune(q store.Querier) error {
+	_, err := q.Exec(`DELETE FROM transcripts WHERE agent_id IN (` + agents.CleanedIDs + `)`)
+	return err
 }

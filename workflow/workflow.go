@@ -129,9 +129,13 @@ func (w Workflow) needsTrust(settings *config.Loaded) bool {
 	return w.Setup != "" || len(w.Copy) > 0 || len(w.Skills) > 0 || slices.ContainsFunc(w.Phases, runsCommand)
 }
 
+// skillsLimit bounds a workflow's skills together, in bytes. Each run has a copy.
+const skillsLimit = 8 << 20
+
 // readSkills takes in each directory of Skills. Its parent's name is the namespace, unless that is skills.
 func (w *Workflow) readSkills(shelf config.Shelf) error {
 	w.SkillFiles = map[string]string{}
+	size := 0
 	for _, dir := range w.Skills {
 		dir = path.Clean(dir)
 		files, err := shelf.Under(dir)
@@ -144,7 +148,10 @@ func (w *Workflow) readSkills(shelf config.Shelf) error {
 		}
 		for file, d := range files {
 			w.SkillFiles[path.Join(namespace, path.Base(dir), strings.TrimPrefix(file, dir))] = d.Text()
-			w.Waiting = w.Waiting || d.Waiting
+			w.Waiting, size = w.Waiting || d.Waiting, size+len(d.Content)
+		}
+		if size > skillsLimit {
+			return w.Fault("skills", "together they are over %d MB; bring large files in with copy instead", skillsLimit>>20)
 		}
 	}
 	return nil

@@ -150,7 +150,7 @@ func ReadDocument(path string, in io.Reader) (Document, error) {
 	case err != nil:
 		err = fmt.Errorf("read %s: %w", path, err)
 	case len(content) > sizeLimit:
-		err = fmt.Errorf("%s: a config file may be at most %d KB", path, sizeLimit>>10)
+		err = fmt.Errorf("%s is over %d KB; shorten it", path, sizeLimit>>10)
 	case bytes.IndexByte(content, 0) >= 0:
 		err = fmt.Errorf("%s:1: this is not UTF-8 text; save it as UTF-8", path)
 	}
