@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"amux/board"
@@ -101,4 +103,63 @@ func TestWhatTheConfigsSetupWritesIsNotCommitted(t *testing.T) {
 	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
 	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
 	r.Says(r.History(1), "Left out of the branch", ".env")
+}
+
+func TestASetupThatComesLateLeavesTheAgentsFilesIn(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).Flow(`[ $turn = build ] && echo work >early && touch $BOT_LOG/begun && await never; [ $turn = restart ] && echo 1 >card-1.txt`)
+	r.Workflow("mine", buildPhase)
+	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
+	r.Eventually("the agent has written its file", func() bool { return r.Exists(r.Root + "/begun") })
+	r.Write(r.Dir+"/.amux/config.toml", "setup = 'echo secret >.env'\n")
+	r.Amux("config", "trust")
+	r.Crash(r.PaneProcess(r.Listed()[0].Pane))
+	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt early")
+}
+
+func TestAMoveEndsTheCheckOfThePhaseThatItLeaves(t *testing.T) {
+	t.Parallel()
+	r := flowing(t, buildPhase+"check = 'touch litter; echo $$ >$BOT_LOG/check; exec sleep 9999'\n"+reviewPhase, "")
+	check := r.ProcessIn(r.Root + "/check")
+	r.Amux("card", "move", "1", "next")
+	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
+	rig.Is(r, "the check runs", check.Alive(), false)
+}
+
+func TestABlockKeepsItsWholeReason(t *testing.T) {
+	t.Parallel()
+	r := flowing(t, buildPhase, "await never")
+	r.AwaitTurns(1, "build")
+	reason := strings.Repeat("because ", 200) + "of this"
+	r.Amux("card", "block", "1", reason)
+	r.Says(r.History(1), reason)
+}
+
+func TestARefusedCleanLeavesTheAutopilotOn(t *testing.T) {
+	t.Parallel()
+	r := piloted(t, "echo work >draft; echo >$BOT_LOG/begun; await never", "")
+	r.Amux("board", "--auto", "--workflow", "mine")
+	r.AwaitFile(r.Root + "/begun")
+	r.Fails("nothing was ended", "kw", "repo", "--clean")
+	rig.Is(r, "cards at a time", rig.JSON[[]ops.Wall](r, "board")[0].Jobs, ops.DefaultJobs)
+}
+
+func TestAnUnfinishedCopyIsNotShared(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t).Flow("")
+	r.Workflow("mine", buildPhase+"share = ['TODO.md']\n")
+	find := func(pattern string) []string {
+		found, _ := filepath.Glob(filepath.Join(r.State, pattern))
+		return found
+	}
+	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
+	r.AwaitStep(1, board.Reviewed)
+	for _, shelf := range find("shared/*/mine") {
+		r.Write(shelf+"/whole", "")
+		r.Write(shelf+"/0123.amux-unfinished", "")
+	}
+	r.Amux("card", "start", r.Amux("card", "add", "Another"), "--workflow", "mine")
+	r.AwaitStep(2, board.Reviewed)
+	rig.Is(r, "whole copies", len(find("worktrees/repo/card-2/*/whole")), 1)
+	rig.Is(r, "unfinished copies", len(find("worktrees/repo/card-2/*/*unfinished")), 0)
 }

@@ -103,7 +103,8 @@ func (k clerk) mark(c *board.Card, verb, words string) error {
 			kind, did = "decision", "closed the discussion"
 		}
 	case verb == "block" && c.Phase != "":
-		return k.Halt(c, k.Author+" is blocked: "+words)
+		_, err := k.Record(*c, "blocker", words) // whole, where an escalation is one line
+		return cmp.Or(err, k.Halt(c, k.Author+" is blocked: "+words))
 	case verb == "block":
 		c.Status, kind, did = board.Blocked, "blocker", "marked it blocked"
 	case verb == "drop":

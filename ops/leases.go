@@ -32,14 +32,17 @@ func ChaseLeases(h events.Hub) (time.Duration, error) {
 	if err != nil || len(lapsed) == 0 {
 		return next, err
 	}
-	defer h.Wake()
-	return next, h.DB.Tx(func(tx store.Querier) error {
+	err = h.DB.Tx(func(tx store.Querier) error {
 		team, err := events.Open(tx, h.Socket())
 		for i := 0; i < len(lapsed) && err == nil; i++ {
 			err = Desk(h, tx, board.Amux).Chase(lapsed[i], team)
 		}
 		return err
 	})
+	if err == nil { // or the ring would bring the same failure at once
+		h.Wake()
+	}
+	return next, err
 }
 
 // tend makes sure of the controller that delivers a card's news and keeps its lease.

@@ -60,7 +60,7 @@ func copyFiles(from, to string, patterns []string, replace bool) error {
 	}
 	defer target.Close()
 	visit := func(file string, entry fs.DirEntry) error {
-		if !entry.Type().IsRegular() || strings.HasPrefix(file+"/", ".git/") {
+		if !entry.Type().IsRegular() || strings.HasPrefix(file+"/", ".git/") || strings.HasSuffix(file, unfinished) {
 			return nil
 		}
 		if _, err := target.Lstat(file); err == nil && !replace {
@@ -78,6 +78,9 @@ func copyFiles(from, to string, patterns []string, replace bool) error {
 	return nil
 }
 
+// unfinished ends the name of a copy that is being written.
+const unfinished = ".amux-unfinished"
+
 // copyFile renames its copy into place, since another card may be reading that.
 func copyFile(source, target *os.Root, file string) error {
 	in, err := source.Open(file)
@@ -88,7 +91,7 @@ func copyFile(source, target *os.Root, file string) error {
 	if err := target.MkdirAll(path.Dir(file), 0o755); err != nil {
 		return err
 	}
-	temporary := file + "." + agents.NewID()
+	temporary := path.Join(path.Dir(file), agents.NewID()+unfinished)
 	if err := files.Copy(target, temporary, in); err != nil {
 		return err
 	}

@@ -3,10 +3,13 @@ package pilot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"amux/agents"
+	"amux/board"
 	"amux/events"
 	"amux/internal/proc"
 	"amux/internal/store"
@@ -21,13 +24,40 @@ func (f *flight) check(ctx context.Context, a events.Agent) (string, error) {
 	if err := f.run.Save(f.DB); err != nil {
 		return "", err
 	}
-	failure, err := f.shell(ctx, a.Agent, f.phase().Check, f.phase().Name)
+	wanted, stop := f.whileWanted(ctx)
+	failure, err := f.shell(wanted, a.Agent, f.phase().Check, f.phase().Name)
+	var overtaken error
+	if stop(); errors.Is(context.Cause(wanted), board.ErrOvertaken) {
+		err, overtaken = nil, board.ErrOvertaken
+	}
 	status, statusErr := worktree.Dir(a.Worktree).Status(ctx)
 	now, readErr := f.Fresh(ctx, a.ID)
 	if err = cmp.Or(err, statusErr, readErr); err != nil || now.Since != a.Since { // then the new files may be its work
-		return failure, err
+		return failure, cmp.Or(err, overtaken)
 	}
-	return failure, worktree.Dir(a.Worktree).SetAside(status.Untracked())
+	return failure, cmp.Or(worktree.Dir(a.Worktree).SetAside(status.Untracked()), overtaken)
+}
+
+// whileWanted is a context that ends when a person moves the card on, or takes it from its workflow.
+func (f *flight) whileWanted(ctx context.Context) (context.Context, func()) {
+	const pace = 250 * time.Millisecond // a bell would ring for every hook
+	ctx, cancel := context.WithCancelCause(ctx)
+	id, version := f.card.ID, f.run.Version
+	go func() {
+		for {
+			select {
+			case <-time.After(pace):
+			case <-ctx.Done():
+				return
+			}
+			run, err := board.RunOf(f.DB, id)
+			c, cardErr := board.ByID(f.DB, "", id)
+			if cmp.Or(err, cardErr) == nil && (run == nil || run.Version != version || c.Phase == "") {
+				cancel(board.ErrOvertaken)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // shell runs one of the workflow's commands in the card's worktree. The card's text reaches it only in variables.
