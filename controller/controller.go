@@ -123,7 +123,7 @@ func (c *controller) serve(ctx context.Context, name string) error {
 			stale = true
 		case <-c.jobs.ended:
 			stale = true
-		case <-time.After(min(pause, untilNext(time.Now(), pulse))):
+		case <-time.After(min(pause, untilNext(pulsed, pulse)-time.Since(pulsed))):
 			stale = false
 		case <-ctx.Done():
 			return context.Cause(ctx)

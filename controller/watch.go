@@ -68,7 +68,7 @@ func (c *controller) watch(ctx context.Context) (time.Duration, error) {
 			step := interval(a)
 			last := c.looks[a.ID]
 			still := step == audit && last.kind == "" && last.at.After(c.active[a.Pane]) // nothing has been drawn since
-			if last.at.Before(now.Truncate(step)) && !still {
+			if !last.at.Truncate(step).Equal(now.Truncate(step)) && !still {
 				due = append(due, a.ID)
 			}
 			pause = min(pause, untilNext(now, step))
