@@ -88,7 +88,7 @@ func (s *seconds) Set(value string) error {
 	}
 	d, err := time.ParseDuration(value)
 	if err != nil || d < 0 {
-		return errors.New("give a number of seconds")
+		return errors.New("give a number of seconds, or a time such as 10m or 48h")
 	}
 	*s = seconds(max(d, time.Nanosecond)) // 0 means at once, not never
 	return nil

@@ -60,7 +60,7 @@ It prints no text, always exits 0, and does nothing outside amux.`,
 		}),
 	}
 	paneFlag(c, &req.Pane)
-	c.Flags().String("agent", "", "the `KIND` of CLI whose hook this is; claude and codex are recognised without it")
+	c.Flags().String("agent", "", "the `KIND` of CLI whose hook this is; optional, since the payload tells")
 	c.Flags().StringVar(&req.Detail, "detail", "", "`TEXT` to show beside the state")
 	return c
 }

@@ -13,7 +13,13 @@ func briefHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	if help, _, _ := root.Find([]string{"help"}); help != root {
 		// On its own, cobra succeeds for a command that does not exist.
-		help.Args = func(_ *cobra.Command, args []string) error { _, _, err := root.Find(args); return err }
+		help.Args = func(_ *cobra.Command, args []string) error {
+			c, rest, err := root.Find(args)
+			if err == nil && c.HasSubCommands() {
+				err = cobra.NoArgs(c, rest)
+			}
+			return err
+		}
 	}
 	standard := root.HelpFunc()
 	root.SetHelpFunc(func(c *cobra.Command, args []string) {
@@ -58,7 +64,7 @@ func suggest(root *cobra.Command, typed string) *cobra.Command {
 	start, end := []string{"new", "run", "spawn", "start"}, []string{"kill", "stop"}
 	elsewhere := map[string][]string{
 		"spw": start, "spg": start, "spa": start, "kw": end, "kg": end, "ka": end,
-		"lsw": {"ps", "status"}, "monitor": {"status"}, "integrate": {"merge"}, "gc": {"clean"},
+		"lsw": {"list", "ps", "status"}, "monitor": {"status"}, "integrate": {"merge"}, "gc": {"clean"},
 	}
 	for _, c := range root.Commands() {
 		c.SuggestFor = elsewhere[c.Name()]

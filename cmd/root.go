@@ -134,7 +134,7 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 	}
 }
 
-// interruptible lets a command that has something to undo hear a signal. A second signal ends it outright.
+// interruptible lets a command that has something to undo hear a signal. A second Ctrl-C ends it outright.
 // Catching signals costs a thread, so quick commands do without.
 func interruptible(ctx context.Context, signals ...os.Signal) (context.Context, func()) {
 	if len(signals) == 0 {

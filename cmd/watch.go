@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,12 @@ func (a *app) monitor() *cobra.Command {
 		Short: "Watch every agent, and go to those that need you",
 		Long: `Show every agent's state, the selected one's screen, and recent events, messages and notes. Press ? for the keys.
 It never types into or changes an agent. Without a terminal it prints one frame and exits.`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("the monitor shows every workspace, so it takes no name; press / in it to filter")
+			}
+			return nil
+		},
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			opts.Interval = time.Duration(interval) * time.Millisecond
 			switch {

@@ -136,6 +136,7 @@ func TestHelpFitsAScreen(t *testing.T) {
 	typo := r.Try("help", "peak")
 	rig.Is(r, "status of help for no command", typo.Code, 2)
 	r.Says(typo.Err, "peek")
+	r.Want(r.Try("help", "card", "nope"), 2, "nope")
 }
 
 func TestProgressShowsOnlyOnATerminalAndLeavesNoTrace(t *testing.T) {
