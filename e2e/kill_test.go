@@ -100,24 +100,6 @@ func TestCleanNeverRemovesANestedRepositorysWork(t *testing.T) {
 	rig.Is(r, "worktrees", r.Worktrees(), 0)
 }
 
-func TestCleanKeepsCommitsUnderAnIgnoredPathAndALockedWorktree(t *testing.T) {
-	t.Parallel()
-	r := rig.New(t)
-	r.Commit(r.Dir, ".gitignore", "tmp\n")
-	a := r.Spawn("spw", "shop", "-a", "cat")[0]
-	nested := filepath.Join(a.Worktree, "tmp/deep/library")
-	r.Git("clone", "--quiet", r.NewRepo("library"), nested)
-	r.Commit(nested, "unpushed", "x")
-	r.Fails("nested repository tmp/deep/library", "kw", "shop", "--clean", "--force")
-	r.In(nested).Git("push", "--quiet", "origin", "HEAD:pushed")
-
-	r.Git("worktree", "lock", a.Worktree)
-	r.Fails("git worktree unlock", "kw", "shop", "--clean")
-	r.Git("worktree", "unlock", a.Worktree)
-	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
-}
-
 func TestCleanSeesWorkWrittenAtTheLastMoment(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

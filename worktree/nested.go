@@ -33,9 +33,12 @@ func (d Dir) submoduleWork(ctx context.Context, path, staged string) bool {
 	return inner.ownWork(ctx, append(strings.Fields(committed), staged)...)
 }
 
+// stash names the newest stash, and nothing if there is none.
+const stash = "--glob=refs/stas[h]"
+
 // unpushed reports whether a repository may have commits that its remotes lack. It needs no checkout.
 func (r Repo) unpushed(ctx context.Context, recorded ...string) bool {
-	commits, err := r.commits(ctx, slices.Concat([]string{"HEAD", "--branches", "--glob=refs/stas[h]", "--ignore-missing"}, recorded, []string{"--not", "--remotes"})...)
+	commits, err := r.commits(ctx, slices.Concat([]string{"HEAD", "--branches", stash, "--ignore-missing"}, recorded, []string{"--not", "--remotes"})...)
 	return err != nil || len(commits) > 0 || r.committedHere(ctx, "--tags") // a fetched tag need not be on any branch
 }
 
@@ -45,9 +48,19 @@ func (r Repo) committedHere(ctx context.Context, revisions ...string) bool {
 	if len(lacking) == 0 {
 		return err != nil
 	}
-	made, err := r.commits(ctx, "--walk-reflogs", "--grep-reflog=^commit", "HEAD")
+	log, err := r.git(ctx, "--work-tree=.", "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing", "HEAD", "--branches", stash, "--")
 	unpushed := setOf(lacking)
-	return err != nil || slices.ContainsFunc(made, func(commit string) bool { return unpushed[commit] })
+	return err != nil || slices.ContainsFunc(strings.Split(log, "\n"), func(entry string) bool {
+		commit, reason, _ := strings.Cut(entry, " ")
+		return unpushed[commit] && !onlyMoves(reason)
+	})
+}
+
+// onlyMoves reports whether a reflog's reason is known to make no commit.
+func onlyMoves(reason string) bool {
+	action, detail, _ := strings.Cut(reason, ": ")
+	return slices.Contains([]string{"clone", "checkout", "reset", "branch", "Branch", "initial pull"}, action) || strings.HasPrefix(action, "fetch") ||
+		!strings.HasPrefix(action, "commit") && strings.EqualFold(detail, "fast-forward")
 }
 
 func (r Repo) commits(ctx context.Context, args ...string) ([]string, error) {

@@ -22,7 +22,7 @@ const trash = ".removing"
 //
 // git is not asked to: it refuses the half-made ones that a kill leaves, and works one at a time.
 func (r Repo) Remove(ctx context.Context, paths []string) error {
-	if err := r.spareModules(ctx, paths...); err != nil {
+	if err := r.spareAbsent(ctx, paths...); err != nil {
 		return err
 	}
 	// Renaming first means a kill never leaves a half-deleted tree that looks like uncommitted work.
@@ -46,11 +46,14 @@ func (r Repo) Remove(ctx context.Context, paths []string) error {
 	return group.Wait()
 }
 
-// spareModules refuses to forget a worktree that someone has deleted while its submodules' commits exist nowhere else. Work cannot see those.
-func (r Repo) spareModules(ctx context.Context, paths ...string) error {
+// spareAbsent refuses to forget a worktree that is not there while it is locked, or its submodules' commits exist nowhere else. Work cannot see those.
+func (r Repo) spareAbsent(ctx context.Context, paths ...string) error {
 	gone := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return Dir(path).Exists() || Dir(path+trash).Exists() })
 	records, err := r.records(gone)
 	for _, admin := range records {
+		if path := filepath.Dir(Dir(admin).follow("gitdir")); locked(admin) {
+			return fmt.Errorf("the worktree %s is away, and locked; bring it back, or give it up with `git worktree unlock %[1]s`", path)
+		}
 		if kept := unpushedModules(ctx, admin); len(kept) > 0 {
 			return fmt.Errorf("a worktree that is gone has left commits in the submodule repository %s, and they exist nowhere else; move that out or delete it, then try again", text.List(kept))
 		}

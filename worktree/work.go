@@ -58,7 +58,7 @@ func (d Dir) Work(ctx context.Context) (Work, error) {
 	if err != nil {
 		return Work{}, err
 	}
-	w := Work{Locked: Dir(filepath.Join(d.follow(".git"), "locked")).Exists()}
+	w := Work{Locked: locked(d.follow(".git"))}
 	for _, path := range status.Changed {
 		switch inner, isRepository := d.nested(path); {
 		case isRepository && inner.ownWork(ctx):
@@ -80,12 +80,16 @@ func (d Dir) Work(ctx context.Context) (Work, error) {
 		w.Nested = unpushedModules(ctx, d.follow(".git"))
 	}
 	for _, path := range status.ignored {
-		// Tools keep patched clones in such places, so only what was committed there counts.
-		if inner, ok := d.nested(path); ok && Repo(inner.follow(".git")).committedHere(ctx, "HEAD", "--branches", "--tags") {
+		if d.holdsWork(ctx, path) {
 			w.Nested = append(w.Nested, path)
 		}
 	}
 	return w, err
+}
+
+// locked reports whether a person has locked the worktree of a git directory. git locks one itself while making it, before it has an index.
+func locked(admin string) bool {
+	return Dir(filepath.Join(admin, "locked")).Exists() && Dir(filepath.Join(admin, "index")).Exists()
 }
 
 // unshared counts the commits of some revisions that would not outlast the worktree.
