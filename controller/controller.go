@@ -106,6 +106,7 @@ func (c *controller) serve(ctx context.Context, name string) error {
 			if file, err := os.Stat(c.Run().Program()); c.DB.Replaced() || err == nil && !file.ModTime().Equal(program.ModTime()) {
 				return errRestart
 			}
+			c.log.report(c.Tmux.Regain(ctx, c.server))
 			if death := c.lostOne(); death || !pulsed.Truncate(audit).Equal(audited.Truncate(audit)) {
 				written, err := c.audit(ctx, death)
 				audited, stale = pulsed, stale || written

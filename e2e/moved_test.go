@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"amux/board"
 	"amux/e2e/rig"
 )
 
@@ -26,7 +27,11 @@ func TestAPaneThatJoinsAnotherWindowStaysInItsTask(t *testing.T) {
 	moved := r.Spawn("spw", "blog", "-a", "bot")[0]
 	r.Tmux("join-pane", "-d", "-s", moved.Pane, "-t", host.Pane)
 	rig.Is(r, "gc", r.Amux("gc"), "nothing to remove")
+	r.Fails("is running", "spw", "blog", "-a", "cat")
+	r.Spawn("spg", "blog", "more", "-a", "cat")
 	spa(r, "-a", "bot")
+	r.Amux("kw", "shop", "--clean")
+	r.Spawn("spw", "shop", "-a", "cat")
 	r.Amux("kw", "shop", "--clean")
 	r.Amux("send", moved.Name, "still there?")
 	r.Whole(moved)
@@ -54,4 +59,13 @@ func TestAServerWhoseSocketIsDeletedIsRegained(t *testing.T) {
 	r.Remove(socket)
 	r.Amux("send", a.Name, "the controller notices by itself")
 	rig.Is(r, "its process", r.PaneProcess(a.Pane), running)
+}
+
+func TestAServerThatOnlyTheAutopilotHoldsIsRegained(t *testing.T) {
+	t.Parallel()
+	r := piloted(t, "")
+	r.Amux("board", "--auto", "--workflow", "mine")
+	r.Remove(r.Tmux("display-message", "-p", "#{socket_path}"))
+	r.Amux("card", "add", "A card")
+	r.AwaitStep(1, board.Reviewed)
 }

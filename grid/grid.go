@@ -53,10 +53,13 @@ func (k Keeper) Lock(ctx context.Context, workspace, task string) (lock.Release,
 type site struct {
 	tasks   []agents.Task
 	panes   []tmuxctl.Pane
-	session string      // "" if it has no grid
-	first   agents.Task // of those in the session's workspace
+	session string      // "" if it has none
+	first   agents.Task // of those in the running workspace
 	release lock.Release
 }
+
+// running also holds with no session, once a person has moved its last pane away.
+func (s site) running() bool { return s.first.ID != "" }
 
 // enter locks a task and surveys its workspace. It locks all of that if asked to, or if its session has yet to be made.
 func (k Keeper) enter(ctx context.Context, workspace, task string, whole bool) (s site, err error) {
@@ -71,6 +74,9 @@ func (k Keeper) enter(ctx context.Context, workspace, task string, whole bool) (
 		return s, err
 	}
 	s.session, s.first = sessionOf(s.tasks, s.panes)
+	if i := slices.IndexFunc(s.tasks, func(t agents.Task) bool { return t.Phase == agents.Live }); i >= 0 && s.session == "" {
+		s.first = s.tasks[i]
+	}
 	if s.session == "" && task != "" {
 		s.release()
 		return k.enter(ctx, workspace, task, true)

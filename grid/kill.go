@@ -86,11 +86,16 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 	}
 	// From here on it finishes: the caller may be among those who are ended.
 	ctx = context.WithoutCancel(ctx)
-	if err := k.stop(ctx, tasks, panes, func(p tmuxctl.Pane) bool {
+	doomed := func(p tmuxctl.Pane) bool {
 		owns := func(t agents.Task) bool { return p.TaskID == t.ID }
 		// A person may have moved another workspace's agent into the session.
 		return slices.ContainsFunc(tasks, owns) || req.Task == "" && p.Session == session && !slices.ContainsFunc(open, owns)
-	}); err != nil {
+	}
+	err = k.stop(ctx, tasks, panes, doomed)
+	if err == nil && req.Task == "" && slices.ContainsFunc(panes, func(p tmuxctl.Pane) bool { return p.Session == session && !doomed(p) }) {
+		err = k.Tmux.Disown(ctx, session)
+	}
+	if err != nil {
 		return result, err
 	}
 	if req.Clean {

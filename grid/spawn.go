@@ -83,21 +83,21 @@ func (k Keeper) Spawn(ctx context.Context, s Spawn) (agents.Task, error) {
 
 // newTask checks the request against what exists, and describes the task.
 func (k Keeper) newTask(ctx context.Context, s Spawn, site site) (t agents.Task, err error) {
-	session, first := site.session, site.first
+	running, first := site.running(), site.first
 	taken := slices.IndexFunc(site.tasks, func(t agents.Task) bool { return t.Name == s.Task && t.Phase == agents.Live })
 	switch {
-	case s.NewWorkspace && session != "":
+	case s.NewWorkspace && running:
 		return t, fmt.Errorf("workspace %s is running; add a grid to it with `amux spg %[1]s TASK`", s.Workspace)
 	case s.NewWorkspace:
-	case s.Join != nil && session != "" && first.WorkspaceID != s.Join.ID:
+	case s.Join != nil && running && first.WorkspaceID != s.Join.ID:
 		return t, fmt.Errorf("a workspace named %s is running in %s, another repository; end it with `amux kw %[1]s`", s.Workspace, first.Dir)
 	case taken >= 0:
 		return t, fmt.Errorf("task %s %w; pick another name, or end it with `amux kg %s %s`", site.tasks[taken], ErrRunning, s.Workspace, s.Task)
 	case s.Join != nil:
 		first = agents.Task{WorkspaceID: s.Join.ID, Dir: s.Join.Dir, Repo: s.Join.Repo}
-	case session == "" && slices.ContainsFunc(site.tasks, agents.Task.Open):
+	case !running && slices.ContainsFunc(site.tasks, agents.Task.Open):
 		return t, fmt.Errorf("workspace %s is down; bring it back with `amux restore %[1]s`", s.Workspace)
-	case session == "":
+	case !running:
 		return t, fmt.Errorf("workspace %q not found; start it with `amux spw %[1]s`", s.Workspace)
 	}
 	dir, err := realDir(cmp.Or(s.Dir, first.Dir))

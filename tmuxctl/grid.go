@@ -119,6 +119,14 @@ func (s Server) Respawn(ctx context.Context, pane string, cell Cell) (Pane, erro
 	return Pane{}, errors.Join(errors.New("the pane did not restart; run `amux restore` again"), err)
 }
 
+// Disown leaves a session running, as no workspace's and under a name that none can have.
+func (s Server) Disown(ctx context.Context, session string) error {
+	var sc script
+	sc.add(command("set-option", "-u", "-t", session+":", optionWorkspaceID), command("rename-session", "-t", session, "moved+"+strings.TrimPrefix(session, "$")))
+	_, err := s.run(ctx, &sc)
+	return unlessMissing(unlessDown(err))
+}
+
 // Close removes panes. What is gone already is no error.
 func (s Server) Close(ctx context.Context, panes []string) error {
 	var sc script

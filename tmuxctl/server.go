@@ -39,6 +39,13 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 
 // Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp.
 func (s Server) Regain(ctx context.Context, server proc.ID) error {
+	lost := func() bool {
+		_, err := os.Lstat(string(s))
+		return errors.Is(err, os.ErrNotExist) && server.Alive()
+	}
+	if !lost() {
+		return nil
+	}
 	if err := s.makeSocketDir(); err != nil {
 		return fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
 	}
@@ -48,7 +55,7 @@ func (s Server) Regain(ctx context.Context, server proc.ID) error {
 		return err
 	}
 	defer release()
-	if _, err := os.Lstat(string(s)); !errors.Is(err, os.ErrNotExist) || !server.Alive() {
+	if !lost() {
 		return nil
 	}
 	_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
