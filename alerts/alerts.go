@@ -52,8 +52,8 @@ type Raiser struct {
 	Escalations func() ([]Escalation, error)
 	// Piloted reports whether a workflow watches an agent or its task, and so escalates its card if a person is needed.
 	Piloted func(q store.Querier, a agents.Agent, orTask bool) (bool, error)
-	// Pending counts the notifiers that are running, which the controller waits for before it exits.
-	Pending *sync.WaitGroup
+	// Pending is shared by the notifiers that are running. The controller takes it before it exits.
+	Pending *sync.RWMutex
 	Report  func(error)
 }
 
@@ -132,8 +132,12 @@ func (r Raiser) consider(ctx context.Context, e events.Turn) error {
 }
 
 func (r Raiser) raise(ctx context.Context, alert Alert, settings config.Alerts, clients []tmuxctl.Client) {
+	r.Pending.RLock()
 	r.Report(r.Tmux.Tell(ctx, clients, alert.Message, true))
-	r.Pending.Go(func() { r.Report(notify(ctx, alert, settings)) })
+	go func() {
+		defer r.Pending.RUnlock()
+		r.Report(notify(ctx, alert, settings))
+	}()
 }
 
 // Escalation is a card that needs a person.

@@ -45,7 +45,7 @@ type controller struct {
 	log       *log
 	jobs      *jobs
 	ports     map[string]int // by task, where its guests call; 0 if each has a socket
-	notifiers sync.WaitGroup
+	notifiers sync.RWMutex
 	roster
 	watcher
 }
@@ -69,7 +69,7 @@ func Run(ctx context.Context, state paths.State, socket tmuxctl.Server, server p
 	}
 	if !server.Alive() {
 		_ = os.Remove(run.Lock(name))
-		c.notifiers.Wait()
+		c.notifiers.Lock() // a WaitGroup cannot be waited for while more may start
 		return nil
 	}
 	if c.log.report(err); !errors.Is(err, errRestart) {
