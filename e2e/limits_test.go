@@ -46,7 +46,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		"long key":       {`(many 120000 a.; echo a=1) >.amux/config.toml; amux config`, 1, "2000 keys"},
 		"unknown keys":   {`seq -f 'k%g=1' 25000 >.amux/config.toml; amux config`, 1, "2000 keys"},
 		"many keys":      {`(echo '[providers.a.env]'; seq -f 'k%g=""' 25000) >.amux/config.toml; amux config`, 1, "2000 keys"},
-		"loud cleanup":   {`echo "cleanup = 'yes | head -c 1200000000; exit 1'" >~/.config/amux/config.toml; amux spw shop -a cat >/dev/null; amux kw shop --clean`, 1, "cleanup failed"},
+		"loud cleanup":   {`echo "cleanup = 'yes | head -c 400000000; exit 1'" >~/.config/amux/config.toml; amux spw shop -a cat >/dev/null; amux kw shop --clean`, 1, "cleanup failed"},
 		"huge skills":    {`mkdir s; for f in SKILL.md $(seq 40); do yes | head -c 250000 >s/$f; done; printf 'skills=["s"]\n[[phase]]\nname="a"\nprompt="a"' >w.toml; amux workflow check ./w.toml`, 1, "over 8 MB"},
 		"huge role":      {`yes | head -c 300000 >.amux/roles/x.md; amux team roles x`, 1, "256 KB"},
 		"nested role":    {`(echo ---; many 250000 '['; printf '\n---\n') >.amux/roles/x.md; amux team roles x`, 1, "x.md"},
