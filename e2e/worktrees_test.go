@@ -204,6 +204,7 @@ func TestTaskOutlivesTheDirectoryItWasStartedIn(t *testing.T) {
 	}
 	r.Want(r.Try("integrate", "shop", "task0", "--dry-run"), 1, "conflict in TODO.md")
 	r.Git("worktree", "remove", linked)
+	r.Git("init", "--quiet", r.Root) // another repository, further up
 	r.Want(r.Try("integrate", "shop", "task0", "--dry-run"), 1, "conflict in TODO.md", "is gone")
 	r.Amux("integrate", "shop", "task0", "--agent", team[0].Name, "--check", "true")
 	r.Says(r.Amux("diff", "shop", "task0"), "+"+team[0].Name)

@@ -12,7 +12,7 @@ import (
 
 // Checkout is where git runs for a task: the root of the checkout that it was started in, or the repository once that is gone.
 func Checkout(t agents.Task) worktree.Dir {
-	if top := worktree.Dir(t.Dir).Top(); (top + "/.git").Exists() {
+	if top := worktree.Dir(t.Dir).Top(); string(top.Repo()) == worktree.Real(t.Repo) { // or it is another, further up
 		return top
 	}
 	return worktree.Dir(t.Repo)
