@@ -14,17 +14,23 @@ import (
 // The race detector takes several times a program's memory, so it gets more.
 func memoryCap() string {
 	kilobytes := 1 << 20
-	if strings.Contains(os.Getenv("GOFLAGS"), "-race") {
+	if racing() {
 		kilobytes *= 8
 	}
 	return fmt.Sprint("ulimit -d ", kilobytes, "; ", longTexts)
 }
+
+func racing() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }
 
 const longTexts = `many() { yes "$2" | head -n "$1" | tr -d '\n'; }; endless() { yes "$1" | tr -d '\n'; }; `
 
 func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const fresh = "mkdir -p .amux/roles .amux/workflows ~/.config/amux/roles; "
+	loud := "1200000000" // bytes: more than the cap
+	if racing() {
+		loud = "400000000" // neither reaches its cap, and it copies too slowly for more
+	}
 	for name, c := range map[string]struct {
 		script string
 		code   int
@@ -46,7 +52,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		"long key":       {`(many 120000 a.; echo a=1) >.amux/config.toml; amux config`, 1, "2000 keys"},
 		"unknown keys":   {`seq -f 'k%g=1' 25000 >.amux/config.toml; amux config`, 1, "2000 keys"},
 		"many keys":      {`(echo '[providers.a.env]'; seq -f 'k%g=""' 25000) >.amux/config.toml; amux config`, 1, "2000 keys"},
-		"loud cleanup":   {`echo "cleanup = 'yes | head -c 400000000; exit 1'" >~/.config/amux/config.toml; amux spw shop -a cat >/dev/null; amux kw shop --clean`, 1, "cleanup failed"},
+		"loud cleanup":   {`echo "cleanup = 'yes | head -c ` + loud + `; exit 1'" >~/.config/amux/config.toml; amux spw shop -a cat >/dev/null; amux kw shop --clean`, 1, "cleanup failed"},
 		"huge skills":    {`mkdir s; for f in SKILL.md $(seq 40); do yes | head -c 250000 >s/$f; done; printf 'skills=["s"]\n[[phase]]\nname="a"\nprompt="a"' >w.toml; amux workflow check ./w.toml`, 1, "over 8 MB"},
 		"huge role":      {`yes | head -c 300000 >.amux/roles/x.md; amux team roles x`, 1, "256 KB"},
 		"nested role":    {`(echo ---; many 250000 '['; printf '\n---\n') >.amux/roles/x.md; amux team roles x`, 1, "x.md"},
