@@ -43,8 +43,10 @@ var Kill = Op[grid.Kill, grid.Killed]{"kg or kw", func(ctx context.Context, s *S
 		}
 		return err
 	}
-	defer s.Wake()
 	killed, err := k.Kill(ctx, req)
+	if grounded {
+		s.Wake()
+	}
 	if grounded && errors.Is(err, grid.ErrNotRunning) {
 		err = nil // the autopilot was all that ran
 	}
