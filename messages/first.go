@@ -12,12 +12,11 @@ const argumentLimit = 100_000
 // TakeFirst has a new agent's launch prepared with the head of its queue as its CLI's first prompt, or with "" if that must wait to be typed.
 // It claims the message only afterwards, so a launch that fails leaves it queued.
 func TakeFirst(q store.Querier, a events.Agent, prepare func(prompt string) error) error {
-	p := providers.Named(a.Provider)
 	m, err := head(q, a.ID)
 	if err != nil {
 		return err
 	}
-	if m == nil || m.Stage != queued || m.Kind == Command || a.Session != "" || len(m.Text()) > argumentLimit || p != nil && p.Disarm != nil && p.Disarm(m.Body) != m.Body {
+	if m == nil || !m.fitsLaunch(a) {
 		return prepare("")
 	}
 	if err := prepare(m.Text()); err != nil {
@@ -30,6 +29,13 @@ func TakeFirst(q store.Querier, a events.Agent, prepare func(prompt string) erro
 		return prepare("")
 	}
 	return m.markSent(q)
+}
+
+// fitsLaunch reports whether the message can go on the command line of the agent's CLI.
+func (m Message) fitsLaunch(a events.Agent) bool {
+	p := providers.Named(a.Provider)
+	needsDisarming := p != nil && p.Disarm != nil && p.Disarm(m.Body) != m.Body
+	return m.Stage == queued && m.Kind != Command && a.Session == "" && len(m.Text()) <= argumentLimit && !needsDisarming
 }
 
 // Launching reports whether the agent's CLI has yet to take the first prompt that it was started with.
