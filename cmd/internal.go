@@ -18,11 +18,17 @@ func (a *app) launch() *cobra.Command {
 	return &cobra.Command{
 		Use: "launch STATE SOCKET TASK AGENT", Hidden: true, Args: cobra.ExactArgs(4),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Server(args[1]))
-			if err != nil {
-				return err
+			server := tmuxctl.Server(args[1])
+			hub, err := ops.Connect(ctx, paths.State(args[0]), server)
+			if err == nil {
+				err = ops.Launch(ctx, hub, args[2], args[3])
 			}
-			return ops.Launch(ctx, hub, args[2], args[3])
+			if err != nil {
+				a.Say(err.Error())
+				err = exit{code: 1}
+			}
+			server.CatchUp(ctx)
+			return err
 		}),
 	}
 }

@@ -49,13 +49,27 @@ func TestAgentJSONHasItsFields(t *testing.T) {
 func TestDeadPaneKeepsOutputAndStatus(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
-	team := r.Spawn("spw", "shop", "-a", "echo last words; exit 7", "-a", "no-such-program")
+	team := r.Spawn("spw", "shop", "-a", "echo last words; read enter; exit 7", "-a", "no-such-program")
+	// tmux can drop what is printed in the instant of an exit.
+	r.Eventually("it has spoken", func() bool { return strings.Contains(r.Screen(team[0].Pane), "last words") })
+	r.Tmux("send-keys", "-t", team[0].Pane, "Enter")
 	rig.Is(r, "detail", r.Reach(team[0].Name, agents.Dead).Detail, "exit status 7")
 	rig.Is(r, "detail", r.Reach(team[1].Name, agents.Dead).Detail, "exit status 127")
 	r.Eventually("the pane shows both", func() bool {
 		screen := r.Screen(team[0].Pane)
 		return strings.Contains(screen, "last words") && strings.Contains(screen, "status 7")
 	})
+}
+
+// tmux reaps every child that has ended whenever one does, without reading their last output.
+func TestPanesThatFailTogetherEachSayWhy(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	configure(r, `setup = 'echo no such package; false'`)
+	for _, a := range r.Spawn("spw", "shop", "-a", "cat:12") {
+		r.Eventually(a.Name+"'s pane is dead", func() bool { return r.Format(a.Pane, "#{pane_dead}") == "1" })
+		r.Says(r.Screen(a.Pane), "no such package", "amux restore")
+	}
 }
 
 func TestSpawnNamesTheRealMistake(t *testing.T) {

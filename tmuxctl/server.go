@@ -60,12 +60,23 @@ func (s Server) Regain(ctx context.Context, server proc.ID) error {
 	}
 	_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
 	for range tries {
-		if _, err := s.do(ctx, "show-options", "-s", "exit-empty"); !errors.Is(err, ErrNoServer) || !server.Alive() {
+		if err := s.ping(ctx); !errors.Is(err, ErrNoServer) || !server.Alive() {
 			return unlessDown(err)
 		}
 		time.Sleep(pause)
 	}
 	return fmt.Errorf("the tmux server (process %d) runs, but its socket %s was deleted; try again, or end that process and run `amux restore`", server.PID(), s)
+}
+
+// CatchUp lets the server read what the caller has printed in its pane.
+// tmux drops what it has not yet read when it reaps the pane's process.
+func (s Server) CatchUp(ctx context.Context) {
+	_ = s.ping(ctx) // a server that is gone has nothing to show it on
+}
+
+func (s Server) ping(ctx context.Context) error {
+	_, err := s.do(ctx, "show-options", "-s", "exit-empty")
+	return err
 }
 
 // unlessDown forgives a command for which there was no server.
