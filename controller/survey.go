@@ -89,7 +89,8 @@ func (s *surveyor) collect(ctx context.Context, t agents.Task, ids []string) err
 	// One at a time, since this is in the background and a runtime's commands are costly.
 	for _, a := range team {
 		if slices.Contains(ids, a.ID) && a.Presence != "" {
-			_, collectErr := grid.Keeper{Hub: s.Hub}.Collect(ctx, t, []agents.Agent{a})
+			// Not a Visit, which would start a guest that someone is stopping.
+			_, collectErr := grid.Keeper{Hub: s.Hub}.Guest(t, a).Collect(ctx)
 			err = errors.Join(err, collectErr)
 		}
 	}

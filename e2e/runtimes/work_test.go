@@ -38,6 +38,18 @@ func TestIntegrateTakesCommittedWorkOnly(t *testing.T) {
 	})
 }
 
+func TestTheFetchAfterATurnNeverStartsOrStopsAGuest(t *testing.T) {
+	t.Parallel()
+	h := setUp(rig.New(t), podman)
+	a := h.bots(1)[0]
+	mend := h.fault(`case "$*" in *State.Running*) exec echo false;; esac`) // as while someone is stopping it
+	defer mend()
+	h.commit(a, "cart")
+	h.Amux("send", a.Name, "hello")
+	h.Eventually("the commit is fetched", func() bool { return strings.Contains(h.Git("ls-tree", "--name-only", a.Branch), "cart") })
+	rig.Is(h.Rig, "it was started", strings.Contains(h.calls(), "start "+a.SandboxName), false)
+}
+
 func TestKillLosesNoWork(t *testing.T) {
 	each(t, func(h *host) {
 		a := h.bots(1)[0]
