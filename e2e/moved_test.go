@@ -57,6 +57,8 @@ func TestAServerWhoseSocketIsDeletedIsRegained(t *testing.T) {
 	r.Remove(socket)
 	rig.Is(r, "what restore finds", restoreActions(r), "")
 	r.Remove(socket)
+	r.Amux("peek", a.Name)
+	r.Remove(socket)
 	r.Amux("send", a.Name, "the controller notices by itself")
 	rig.Is(r, "its process", r.PaneProcess(a.Pane), running)
 }
