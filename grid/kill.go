@@ -81,7 +81,10 @@ func (k Keeper) Kill(ctx context.Context, req Kill) (Killed, error) {
 	}
 
 	open, err := agents.OpenTasks(k.DB, k.Socket())
-	if err = cmp.Or(err, k.cleared()); err != nil {
+	if err == nil {
+		err = k.cleared()
+	}
+	if err != nil {
 		return Killed{}, err
 	}
 	// From here on it finishes: the caller may be among those who are ended.
