@@ -60,7 +60,7 @@ func TestALockedWorktreeIsKeptEvenWhileItIsAway(t *testing.T) {
 	r := rig.New(t)
 	a := r.Spawn("spw", "shop", "-a", "cat")[0]
 	r.Git("worktree", "lock", a.Worktree)
-	r.Fails("git worktree unlock", "kw", "shop", "--clean")
+	r.Want(r.Try("kw", "shop", "--clean"), 1, "a worktree is locked", "git worktree unlock")
 	r.Amux("kw", "shop")
 	away := filepath.Join(r.Root, "away")
 	r.Want(r.Exec("", "mv", a.Worktree, away), 0)

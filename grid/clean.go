@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -80,7 +81,10 @@ const nestedHint = "no ref can hold a nested repository: commit and push it, or 
 // refusal names the work that stops a clean. With force, that is only what cannot be saved.
 func refusal(trees []tree, force bool, outcome string) error {
 	var lines []string
-	hint := "commit it to a branch, or add --force to save it under refs/amux/saved/ first"
+	cause, hint := "a worktree is locked", "unlock it, or add --force"
+	if slices.ContainsFunc(trees, func(t tree) bool { return !t.work.None() && !t.work.OnlyLocked() }) {
+		cause, hint = "this work exists nowhere else", "commit it to a branch, or add --force to save it under refs/amux/saved/ first"
+	}
 	for _, t := range trees {
 		if !force && !t.work.None() || len(t.work.Nested) > 0 {
 			lines = append(lines, fmt.Sprintf("  %s: %s", t, t.work))
@@ -92,7 +96,7 @@ func refusal(trees []tree, force bool, outcome string) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return fmt.Errorf("this work exists nowhere else, so %s:\n%s\n%s", outcome, strings.Join(lines, "\n"), hint)
+	return fmt.Errorf("%s, so %s:\n%s\n%s", cause, outcome, strings.Join(lines, "\n"), hint)
 }
 
 // clean removes the worktrees of stopped tasks. It looks at them now, since an agent can write up to its last moment.

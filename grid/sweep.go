@@ -60,6 +60,8 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 		switch {
 		case len(tree.work.Nested) > 0:
 			l.Kept = fmt.Sprintf("%s; %s", tree.work, nestedHint)
+		case tree.work.OnlyLocked():
+			l.Kept = tree.work.String()
 		case !tree.work.None():
 			l.Kept = fmt.Sprintf("%s; commit it to a branch, or save it with `amux kg %s %s --clean --force`", tree.work, t.Workspace, t.Name)
 		case failure != nil:
@@ -73,8 +75,11 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 // SweepBranches deletes those of cleaned tasks of one repository and base branch whose commits that base has, and that nobody has checked out.
 func (k Keeper) SweepBranches(ctx context.Context, tasks []agents.Task, dryRun bool) (found []Leftover, err error) {
 	repo, base := worktree.Repo(tasks[0].Repo), tasks[0].BaseRef
-	if _, gone := worktree.Dir(repo).Resolve(ctx, base); gone != nil || strings.HasPrefix(base, "refs/heads/amux/") {
+	if !worktree.Dir(repo).Exists() || strings.HasPrefix(base, "refs/heads/amux/") {
 		return nil, nil
+	}
+	if tip, err := worktree.Dir(repo).Find(ctx, base); tip == "" {
+		return nil, err
 	}
 	release, err := k.lockNames(ctx) // a new task may be given a branch's name
 	if err != nil {

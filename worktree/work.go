@@ -22,8 +22,13 @@ type Work struct {
 }
 
 // None reports whether the worktree can go without loss.
-func (w Work) None() bool {
-	return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested)+len(w.Aside) == 0 && !w.Parked && !w.Locked
+func (w Work) None() bool { return w.empty() && !w.Locked }
+
+// OnlyLocked reports whether a person's lock is all that keeps the worktree.
+func (w Work) OnlyLocked() bool { return w.empty() && w.Locked }
+
+func (w Work) empty() bool {
+	return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested)+len(w.Aside) == 0 && !w.Parked
 }
 
 func (w Work) String() string {
