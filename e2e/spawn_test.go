@@ -59,6 +59,7 @@ func TestDeadPaneKeepsOutputAndStatus(t *testing.T) {
 		screen := r.Screen(team[0].Pane)
 		return strings.Contains(screen, "last words") && strings.Contains(screen, "status 7")
 	})
+	r.Says(r.Amux("peek", team[0].Name, "-n", "2"), "last words", "status 7")
 }
 
 // tmux reaps every child that has ended whenever one does, without reading their last output.

@@ -50,6 +50,9 @@ var Peek = Op[PeekRequest, PeekResult]{"peek", func(ctx context.Context, s *Sess
 	}
 	screen, err := s.Tmux.Capture(ctx, a.Pane, max(req.Lines, 0))
 	lines := strings.Split(strings.TrimRight(screen, " \n"), "\n")
+	if last := len(lines) - 1; a.State == agents.Dead && last > 0 { // tmux reports the death on the bottom line, far below the output
+		lines = append(strings.Split(strings.TrimRight(strings.Join(lines[:last], "\n"), " \n"), "\n"), lines[last])
+	}
 	if req.Lines >= 0 {
 		lines = lines[max(0, len(lines)-req.Lines):]
 	}
