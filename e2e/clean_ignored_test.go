@@ -61,12 +61,23 @@ func TestALockedWorktreeIsKeptEvenWhileItIsAway(t *testing.T) {
 	a := r.Spawn("spw", "shop", "-a", "cat")[0]
 	r.Git("worktree", "lock", a.Worktree)
 	r.Want(r.Try("kw", "shop", "--clean"), 1, "a worktree is locked", "git worktree unlock")
-	r.Amux("kw", "shop")
 	away := filepath.Join(r.Root, "away")
 	r.Want(r.Exec("", "mv", a.Worktree, away), 0)
+	r.Want(r.Try("kw", "shop", "--clean", "--force"), 1, "is away", "nothing was ended")
+	r.Amux("kw", "shop")
+	r.Says(r.Amux("gc", "--dry-run"), "git worktree unlock "+a.Worktree)
 	r.Says(r.Amux("gc"), "git worktree unlock "+a.Worktree)
 	r.In(away).Git("status")
 	r.Git("worktree", "unlock", a.Worktree)
 	r.Amux("gc")
+	rig.Is(r, "worktrees", r.Worktrees(), 0)
+}
+
+func TestForceSavesNothingOfAWorktreeThatIsOnlyLocked(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Git("worktree", "lock", r.Spawn("spw", "shop", "-a", "cat")[0].Worktree)
+	r.Amux("kw", "shop", "--clean", "--force")
+	rig.Is(r, "saved refs", r.Git("for-each-ref", "refs/amux/saved"), "")
 	rig.Is(r, "worktrees", r.Worktrees(), 0)
 }

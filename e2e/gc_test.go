@@ -49,6 +49,18 @@ func TestGCRemovesWhatEndedTasksLeftAndKeepsWork(t *testing.T) {
 	r.Spawn("spg", "shop", "done", "-a", "cat")
 }
 
+func TestGCCopesWithAGuardedAndThenALostRepository(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Spawn("spw", "shop", "-a", "cat")[0]
+	r.Amux("kw", "shop", "--clean")
+	r.Git("config", "--global", "safe.bareRepository", "explicit")
+	r.Says(r.Amux("gc"), a.Branch)
+	rig.Is(r, "its branch", r.Git("branch", "--list", a.Branch), "")
+	r.Remove(filepath.Join(r.Dir, ".git", "HEAD"))
+	r.Amux("gc")
+}
+
 func TestGCLeavesARunningTaskOfTheSameNameAlone(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

@@ -22,6 +22,7 @@ type tree struct {
 	task agents.Task
 	dir  worktree.Dir
 	work worktree.Work
+	err  error // why it cannot go, whatever its work
 	// guest, if set, holds the work. dir is then empty, unless it has the worktree mounted.
 	guest *sandbox.Guest
 }
@@ -47,11 +48,19 @@ func (t tree) String() string {
 	return string(t.dir)
 }
 
-func (t tree) look(ctx context.Context) (worktree.Work, error) {
-	if t.guest != nil {
-		return guestWork(ctx, *t.guest)
+func (t tree) look(ctx context.Context) (work worktree.Work, err error) {
+	switch {
+	case t.guest != nil:
+		work, err = guestWork(ctx, *t.guest)
+	case !t.dir.Exists():
+		return work, worktree.Repo(t.task.Repo).SpareAbsent(ctx, string(t.dir))
+	default:
+		work, err = t.dir.Work(ctx)
 	}
-	return t.dir.Work(ctx)
+	if err != nil {
+		err = fmt.Errorf("%w; amux cannot tell what it holds, so look and delete it by hand", err)
+	}
+	return work, err
 }
 
 func (t tree) save(ctx context.Context) (ref string, err error) {
@@ -66,11 +75,9 @@ func inspect(ctx context.Context, trees []tree) error {
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
 	for i := range trees {
-		group.Go(func() (err error) {
-			if trees[i].work, err = trees[i].look(ctx); err != nil {
-				return fmt.Errorf("%w; amux cannot tell what it holds, so look and delete it by hand", err)
-			}
-			return nil
+		group.Go(func() error {
+			trees[i].work, trees[i].err = trees[i].look(ctx)
+			return trees[i].err
 		})
 	}
 	return group.Wait()
@@ -82,7 +89,7 @@ const nestedHint = "no ref can hold a nested repository: commit and push it, or 
 func refusal(trees []tree, force bool, outcome string) error {
 	var lines []string
 	cause, hint := "a worktree is locked", "unlock it, or add --force"
-	if slices.ContainsFunc(trees, func(t tree) bool { return !t.work.None() && !t.work.OnlyLocked() }) {
+	if slices.ContainsFunc(trees, func(t tree) bool { return !t.work.Empty() }) {
 		cause, hint = "this work exists nowhere else", "commit it to a branch, or add --force to save it under refs/amux/saved/ first"
 	}
 	for _, t := range trees {
@@ -108,7 +115,7 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 		return err
 	}
 	for _, t := range trees {
-		if !t.work.None() {
+		if !t.work.Empty() {
 			ref, err := t.save(ctx)
 			if err != nil {
 				return fmt.Errorf("%w; no worktree was removed", err)
@@ -138,7 +145,10 @@ func (k Keeper) clean(ctx context.Context, tasks []agents.Task, trees []tree, fo
 		if err := k.removeGuests(ctx, t, team); err != nil {
 			return err
 		}
-		if err := errors.Join(worktree.Repo(t.Repo).Remove(ctx, append(paths, t.Scratch())), os.RemoveAll(k.State.Logs(t.ID)), os.RemoveAll(k.State.Skills(t.ID))); err != nil {
+		if err := worktree.Repo(t.Repo).Remove(ctx, append(paths, t.Scratch())); err != nil {
+			return err
+		}
+		if err := errors.Join(os.RemoveAll(k.State.Logs(t.ID)), os.RemoveAll(k.State.Skills(t.ID))); err != nil {
 			return err
 		}
 		result.Removed = append(result.Removed, paths...)

@@ -42,11 +42,10 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 		return nil, err
 	}
 	trees := k.treesOf(*now, team)
-	failure := inspect(ctx, trees)
-	if failure == nil && slices.ContainsFunc(trees, func(t tree) bool { return !t.work.None() }) {
-		failure = errors.New("its task holds work that exists nowhere else")
-	}
-	if failure == nil && !dryRun {
+	var failure error
+	if inspect(ctx, trees) != nil || slices.ContainsFunc(trees, func(t tree) bool { return !t.work.None() }) {
+		failure = errors.New("it stays with the rest of its task")
+	} else if !dryRun {
 		ctx := context.WithoutCancel(ctx)
 		if failure = k.retire(ctx, now); failure == nil {
 			failure = k.clean(ctx, []agents.Task{*now}, trees, false, &Killed{})
@@ -58,12 +57,14 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 			l.Kind = "guest"
 		}
 		switch {
+		case tree.err != nil:
+			l.Kept = tree.err.Error()
 		case len(tree.work.Nested) > 0:
 			l.Kept = fmt.Sprintf("%s; %s", tree.work, nestedHint)
-		case tree.work.OnlyLocked():
-			l.Kept = tree.work.String()
-		case !tree.work.None():
+		case !tree.work.Empty():
 			l.Kept = fmt.Sprintf("%s; commit it to a branch, or save it with `amux kg %s %s --clean --force`", tree.work, t.Workspace, t.Name)
+		case tree.work.Locked:
+			l.Kept = tree.work.String()
 		case failure != nil:
 			l.Kept = failure.Error()
 		}
@@ -75,10 +76,7 @@ func (k Keeper) Sweep(ctx context.Context, t agents.Task, dryRun bool) (found []
 // SweepBranches deletes those of cleaned tasks of one repository and base branch whose commits that base has, and that nobody has checked out.
 func (k Keeper) SweepBranches(ctx context.Context, tasks []agents.Task, dryRun bool) (found []Leftover, err error) {
 	repo, base := worktree.Repo(tasks[0].Repo), tasks[0].BaseRef
-	if !worktree.Dir(repo).Exists() || strings.HasPrefix(base, "refs/heads/amux/") {
-		return nil, nil
-	}
-	if tip, err := worktree.Dir(repo).Find(ctx, base); tip == "" {
+	if has, err := repo.Has(ctx, base); !has || strings.HasPrefix(base, "refs/heads/amux/") {
 		return nil, err
 	}
 	release, err := k.lockNames(ctx) // a new task may be given a branch's name

@@ -30,6 +30,18 @@ func (d Dir) Find(ctx context.Context, revision string) (string, error) {
 	return "", fmt.Errorf("look up %.80q in %s: %w", revision, d, err)
 }
 
+// Has reports whether the repository is still there, and has a ref of that full name.
+func (r Repo) Has(ctx context.Context, ref string) (bool, error) {
+	if !Dir(r + "/HEAD").Exists() {
+		return false, nil
+	}
+	_, err := r.git(ctx, "show-ref", "--verify", "--quiet", ref)
+	if err != nil && proc.ExitCode(err) != 1 {
+		return false, fmt.Errorf("look up %s in %s: %w", ref, r, err)
+	}
+	return err == nil, nil
+}
+
 // Resolve is Find for a revision that must exist.
 func (d Dir) Resolve(ctx context.Context, revision string) (string, error) {
 	commit, err := d.Find(ctx, revision)

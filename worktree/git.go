@@ -39,15 +39,20 @@ func environment() []string {
 	})
 }
 
-// git runs git on a repository's common directory, naming it for users who set safe.bareRepository.
 func (r Repo) git(ctx context.Context, args ...string) (string, error) {
-	return Dir(r).git(ctx, append([]string{"--git-dir=."}, args...)...)
+	return r.gitWith(ctx, proc.Cmd{Args: args})
+}
+
+// gitWith runs git on a repository's common directory, naming it for users who set safe.bareRepository.
+func (r Repo) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
+	c.Args = append([]string{"--git-dir=."}, c.Args...)
+	return Dir(r).gitWith(ctx, c)
 }
 
 // finish is git for a brief change of refs that nothing repairs. Cut short, it could lose a branch in the middle of its rename,
 // or leave a lock of the whole repository, whose owner nobody can tell.
 func (r Repo) finish(ctx context.Context, stdin string, args ...string) error {
-	_, err := Dir(r).gitWith(ctx, proc.Cmd{Args: append([]string{"--git-dir=."}, args...), Stdin: strings.NewReader(stdin), Finish: true})
+	_, err := r.gitWith(ctx, proc.Cmd{Args: args, Stdin: strings.NewReader(stdin), Finish: true})
 	return err
 }
 

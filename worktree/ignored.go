@@ -17,7 +17,7 @@ func (d Dir) holdsWork(ctx context.Context, path string) bool {
 	admin := inner.follow(".git")
 	if Dir(filepath.Join(admin, "commondir")).Exists() { // a linked worktree, whose branches outlast it
 		work, err := inner.Work(ctx)
-		return err != nil || !work.empty()
+		return err != nil || !work.Empty()
 	}
 	if slices.ContainsFunc(append(modules(admin), Repo(admin)), func(r Repo) bool {
 		return r.committedHere(ctx, "HEAD", "--branches", "--tags", stash)

@@ -22,7 +22,7 @@ func (r Repo) move(ctx context.Context, from, to Dir) error {
 			return err
 		}
 	} else if !to.Exists() {
-		if err := r.spareAbsent(ctx, string(from)); err != nil {
+		if err := r.SpareAbsent(ctx, string(from)); err != nil {
 			return err
 		}
 		return r.unregister([]string{string(from)})

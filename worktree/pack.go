@@ -24,8 +24,8 @@ func (r Repo) Pack(ctx context.Context, base, integration string, to io.Writer) 
 	if p.Tip, err = r.git(ctx, "rev-parse", "--verify", "refs/heads/"+integration); err != nil {
 		return p, err
 	}
-	_, err = Dir(r).gitWith(ctx, proc.Cmd{
-		Args:  []string{"--git-dir=.", "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout"},
+	_, err = r.gitWith(ctx, proc.Cmd{
+		Args:  []string{"pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout"},
 		Stdin: strings.NewReader(p.Base + "\n" + p.Tip + "\n"), Stdout: to,
 	})
 	return p, err

@@ -48,7 +48,7 @@ func (r Repo) CreateBranches(ctx context.Context, commit string, branches []stri
 		fmt.Fprintf(&script, "create refs/heads/%s %s\n", branch, commit)
 	}
 	// With a reflog, commits that a guest rewrites away can still be found.
-	_, err := Dir(r).gitWith(ctx, proc.Cmd{Args: []string{"--git-dir=.", "update-ref", "--create-reflog", "--stdin"}, Stdin: strings.NewReader(script.String())})
+	_, err := r.gitWith(ctx, proc.Cmd{Args: []string{"update-ref", "--create-reflog", "--stdin"}, Stdin: strings.NewReader(script.String())})
 	return err
 }
 

@@ -22,7 +22,7 @@ const trash = ".removing"
 //
 // git is not asked to: it refuses the half-made ones that a kill leaves, and works one at a time.
 func (r Repo) Remove(ctx context.Context, paths []string) error {
-	if err := r.spareAbsent(ctx, paths...); err != nil {
+	if err := r.SpareAbsent(ctx, paths...); err != nil {
 		return err
 	}
 	// Renaming first means a kill never leaves a half-deleted tree that looks like uncommitted work.
@@ -46,8 +46,8 @@ func (r Repo) Remove(ctx context.Context, paths []string) error {
 	return group.Wait()
 }
 
-// spareAbsent refuses to forget a worktree that is not there while it is locked, or its submodules' commits exist nowhere else. Work cannot see those.
-func (r Repo) spareAbsent(ctx context.Context, paths ...string) error {
+// SpareAbsent refuses to forget a worktree that is not there while it is locked, or its submodules' commits exist nowhere else. Work cannot see those.
+func (r Repo) SpareAbsent(ctx context.Context, paths ...string) error {
 	gone := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return Dir(path).Exists() || Dir(path+trash).Exists() })
 	records, err := r.records(gone)
 	for _, admin := range records {

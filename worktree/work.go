@@ -22,12 +22,10 @@ type Work struct {
 }
 
 // None reports whether the worktree can go without loss.
-func (w Work) None() bool { return w.empty() && !w.Locked }
+func (w Work) None() bool { return w.Empty() && !w.Locked }
 
-// OnlyLocked reports whether a person's lock is all that keeps the worktree.
-func (w Work) OnlyLocked() bool { return w.empty() && w.Locked }
-
-func (w Work) empty() bool {
+// Empty reports whether there is nothing to save, locked or not.
+func (w Work) Empty() bool {
 	return len(w.Files)+len(w.Hidden)+w.Commits+len(w.Nested)+len(w.Aside) == 0 && !w.Parked
 }
 
