@@ -56,7 +56,7 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(a Agent) bool { return a.Ending != "" || a.Running() })
-	panes, err := h.panes(ctx, tasks)
+	panes, err := h.Panes(ctx, tasks)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,8 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 	return panes, nil
 }
 
-// panes lists the server's panes, making sure that one which does not answer is really down.
-func (h Hub) panes(ctx context.Context, tasks []agents.Task) ([]tmuxctl.Pane, error) {
+// Panes lists the server's panes, making sure that one which does not answer is really down.
+func (h Hub) Panes(ctx context.Context, tasks []agents.Task) ([]tmuxctl.Pane, error) {
 	panes, err := h.Tmux.Panes(ctx)
 	if err != nil || len(panes) > 0 {
 		return panes, err
