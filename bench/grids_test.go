@@ -14,7 +14,6 @@ import (
 
 	"amux/e2e/rig"
 	"amux/events"
-	"amux/internal/proc"
 	"amux/ops"
 )
 
@@ -178,9 +177,7 @@ func restore(agents int) func(*bench) figure {
 		p := newProject(b, 10)
 		team, _ := p.spawn(agents)
 		return compare(func() time.Duration {
-			pid, err := strconv.Atoi(p.Tmux("display", "-p", "#{pid}"))
-			must(p.Rig, err)
-			server := proc.Identify(pid)
+			server := p.ServerProcess()
 			p.Tmux("kill-server")
 			p.Eventually("the server is gone", func() bool { return !server.Alive() })
 			return p.untilRunning(agents, func() { p.Amux("restore", team[0].Workspace, team[0].Task) })

@@ -86,18 +86,13 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 
 // Panes lists the server's panes, making sure that one which does not answer is really down.
 func (h Hub) Panes(ctx context.Context, tasks []agents.Task) ([]tmuxctl.Pane, error) {
-	panes, err := h.Tmux.Panes(ctx)
-	if err != nil || len(panes) > 0 {
-		return panes, err
+	var servers []proc.ID
+	for _, t := range tasks {
+		if t.Phase == agents.Live {
+			servers = append(servers, t.Server)
+		}
 	}
-	i := slices.IndexFunc(tasks, func(t agents.Task) bool { return t.Phase == agents.Live && t.Server.Alive() })
-	if i < 0 {
-		return nil, nil
-	}
-	if err := h.Tmux.Regain(ctx, tasks[i].Server); err != nil {
-		return nil, err
-	}
-	return h.Tmux.Panes(ctx)
+	return h.Tmux.Panes(ctx, slices.Compact(servers)...)
 }
 
 // TaskEnded is the detail of an agent that was ended with its whole task.

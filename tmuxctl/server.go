@@ -39,45 +39,50 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 
 // Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp.
 func (s Server) Regain(ctx context.Context, server proc.ID) error {
-	lost := func() bool {
-		_, err := os.Lstat(string(s))
-		return errors.Is(err, os.ErrNotExist) && server.Alive()
-	}
-	if !lost() {
+	if _, err := os.Lstat(string(s)); !errors.Is(err, os.ErrNotExist) || !server.Alive() {
 		return nil
 	}
+	_, err := s.insist(ctx, server, ping...)
+	return unlessDown(err)
+}
+
+// insist repeats a command until it is answered or the server's process has gone, regaining the socket as often as that takes.
+// So from here ErrNoServer is a fact.
+func (s Server) insist(ctx context.Context, server proc.ID, args ...string) (string, error) {
 	if err := s.makeSocketDir(); err != nil {
-		return fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
+		return "", fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
 	}
-	// A second signal would take the new socket away for a moment.
+	// Each signal takes the socket away for a moment, so one process sends them, and far apart.
 	release, err := lock.Dir(ctx, filepath.Dir(string(s)))
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer release()
-	if !lost() {
-		return nil
-	}
-	_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
-	for range tries {
-		if err := s.ping(ctx); !errors.Is(err, ErrNoServer) || !server.Alive() {
-			return unlessDown(err)
+	// A new socket costs one connection. A server that drops many has shut down, and waits for a client to leave.
+	const triesPerSignal, mostHangUps = 25, 10
+	hangUps := 0
+	for try := range tries {
+		switch out, err := s.do(ctx, args...); {
+		case errors.Is(err, errHungUp) && server.Alive() && hangUps < mostHangUps:
+			hangUps++
+		case !errors.Is(err, errUnreached) || !server.Alive():
+			return out, err
+		case try%triesPerSignal == 0:
+			_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
 		}
 		time.Sleep(pause)
 	}
-	return fmt.Errorf("the tmux server (process %d) runs, but its socket %s was deleted; try again, or end that process and run `amux restore`", server.PID(), s)
+	return "", fmt.Errorf("the tmux server (process %d) runs, but its socket %s was deleted; try again, or end that process and run `amux restore`", server.PID(), s)
 }
 
 // CatchUp lets the server read what the caller has printed in its pane.
 // tmux drops what it has not yet read when it reaps the pane's process.
 func (s Server) CatchUp(ctx context.Context) {
-	_ = s.ping(ctx) // a server that is gone has nothing to show it on
+	_, _ = s.do(ctx, ping...) // a server that is gone has nothing to show it on
 }
 
-func (s Server) ping(ctx context.Context) error {
-	_, err := s.do(ctx, "show-options", "-s", "exit-empty")
-	return err
-}
+// ping needs no session and changes nothing.
+var ping = []string{"show-options", "-s", "exit-empty"}
 
 // unlessDown forgives a command for which there was no server.
 func unlessDown(err error) error {

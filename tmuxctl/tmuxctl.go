@@ -21,6 +21,19 @@ const callLimit = 30 * time.Second
 // ErrNoServer means that no tmux server answers on the socket.
 var ErrNoServer = errors.New("the tmux server is not running")
 
+// The kinds of ErrNoServer that a running server can also cause, when it loses its socket or makes a new one.
+var errUnreached, errHungUp = fmt.Errorf("%w", ErrNoServer), fmt.Errorf("%w", ErrNoServer)
+
+// silences is what each of these complaints of a client means.
+var silences = []struct {
+	sign string
+	err  error
+}{
+	{"no server running", errUnreached}, {"(No such file or directory)", errUnreached},
+	{"server exited", errHungUp}, {"lost server", errHungUp},
+	{"no current target", ErrNoServer}, {"no sessions", ErrNoServer},
+}
+
 // Server is a tmux server, named by the path of its socket.
 type Server string
 
@@ -110,9 +123,9 @@ func (s Server) call(ctx context.Context, c proc.Cmd) (string, error) {
 	defer cancel()
 	out, err := proc.Run(ctx, s.client(c))
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		for _, sign := range []string{"no server running", "server exited", "(No such file or directory)", "lost server", "no current target", "no sessions"} {
-			if strings.Contains(exit.Stderr, sign) {
-				return out, ErrNoServer
+		for _, silence := range silences {
+			if strings.Contains(exit.Stderr, silence.sign) {
+				return out, silence.err
 			}
 		}
 	}

@@ -106,11 +106,14 @@ func (r *Rig) Crash(id proc.ID) {
 	r.Eventually(string(id)+" is gone", func() bool { return !id.Alive() })
 }
 
-// CrashServer ends the tmux server with SIGKILL.
-func (r *Rig) CrashServer() {
+// ServerProcess is the tmux server's process.
+func (r *Rig) ServerProcess() proc.ID {
 	r.T.Helper()
-	r.Crash(r.identify(r.Tmux("display-message", "-p", "#{pid}")))
+	return r.identify(r.Tmux("display-message", "-p", "#{pid}"))
 }
+
+// CrashServer ends the tmux server with SIGKILL.
+func (r *Rig) CrashServer() { r.T.Helper(); r.Crash(r.ServerProcess()) }
 
 // KillAfter starts amux, and sends it SIGKILL after a while unless it has finished.
 func (r *Rig) KillAfter(delay time.Duration, args ...string) {
