@@ -79,16 +79,14 @@ func New(t testing.TB) *Rig {
 	return r
 }
 
-// end finds the rig's processes by a variable that only they have.
+// mark is a variable that only the rig's processes have.
+func (r *Rig) mark() string { return "BOT_LOG=" + r.Root }
+
 func (r *Rig) end() {
 	if r.T.Failed() {
-		r.T.Log("amux lsw:\n" + r.Try("lsw").Out + "amux messages:\n" + r.Try("messages", "-n", "10").Out)
-		logs, _ := filepath.Glob(filepath.Join(r.State, "run/*/controller.log"))
-		for _, path := range logs {
-			r.T.Log("controller log:\n" + r.Read(path))
-		}
+		r.describe()
 	}
-	if err := proc.End(nil, []string{"BOT_LOG=" + r.Root}); err != nil {
+	if err := proc.End(nil, []string{r.mark()}); err != nil {
 		r.T.Error(err)
 	}
 	races, _ := filepath.Glob(filepath.Join(r.Root, "race.*"))

@@ -74,7 +74,11 @@ func (r *Rig) Git(args ...string) string { r.T.Helper(); return r.must("git", ar
 // Tmux runs tmux on amux's default socket, which must succeed.
 func (r *Rig) Tmux(args ...string) string {
 	r.T.Helper()
-	return r.must("tmux", append([]string{"-u", "-L", "amux-root"}, args...)...)
+	return r.must("tmux", onDefaultSocket(args...)...)
+}
+
+func onDefaultSocket(args ...string) []string {
+	return append([]string{"-u", "-L", "amux-root"}, args...)
 }
 
 // JSON runs amux with --json and decodes what it prints.

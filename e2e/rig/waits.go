@@ -25,7 +25,7 @@ func (r *Rig) Ringing(prefix string) (found bool) {
 func (r *Rig) Running(prefix string) proc.ID {
 	r.T.Helper()
 	return r.awaitProcess(prefix, func(pid int, line string) bool {
-		return strings.HasPrefix(line, prefix) && slices.Contains(proc.Environ(pid), "BOT_LOG="+r.Root)
+		return strings.HasPrefix(line, prefix) && slices.Contains(proc.Environ(pid), r.mark())
 	})
 }
 
