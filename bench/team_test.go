@@ -152,11 +152,9 @@ func withStandIn(r *rig.Rig) *rig.Rig {
 	return r.With("PATH=" + dir + ":" + proc.Getenv(r.Env, "PATH"))
 }
 
-func socket(r *rig.Rig) string { return r.Tmux("display", "-p", "#{socket_path}") }
-
 // connect opens the rig's store, so that a row can wait on it without starting processes. The caller closes it.
 func connect(r *rig.Rig) events.Hub {
-	hub, err := ops.Connect(r.T.Context(), paths.State(r.State), tmuxctl.Server(socket(r)))
+	hub, err := ops.Connect(r.T.Context(), paths.State(r.State), tmuxctl.Socket(r.Socket()))
 	must(r, err)
 	return hub
 }

@@ -18,8 +18,7 @@ func (a *app) launch() *cobra.Command {
 	return &cobra.Command{
 		Use: "launch STATE SOCKET TASK AGENT", Hidden: true, Args: cobra.ExactArgs(4),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			server := tmuxctl.Server(args[1])
-			hub, err := ops.Connect(ctx, paths.State(args[0]), server)
+			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Socket(args[1]))
 			if err == nil {
 				err = ops.Launch(ctx, hub, args[2], args[3])
 			}
@@ -27,7 +26,7 @@ func (a *app) launch() *cobra.Command {
 				a.Say(err.Error())
 				err = exit{code: 1}
 			}
-			server.CatchUp(ctx)
+			hub.Tmux.CatchUp(ctx)
 			return err
 		}),
 	}
@@ -37,7 +36,7 @@ func (a *app) mergeQueue() *cobra.Command {
 	return &cobra.Command{
 		Use: "merge-queue STATE SOCKET TASK", Hidden: true, Args: cobra.ExactArgs(3),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Server(args[1]))
+			hub, err := ops.Connect(ctx, paths.State(args[0]), tmuxctl.Socket(args[1]))
 			if err != nil {
 				return err
 			}
@@ -50,7 +49,7 @@ func (a *app) controller() *cobra.Command {
 	return &cobra.Command{
 		Use: "controller STATE SOCKET SERVER", Hidden: true, Args: cobra.ExactArgs(3),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return controller.Run(ctx, paths.State(args[0]), tmuxctl.Server(args[1]), proc.ID(args[2]))
+			return controller.Run(ctx, paths.State(args[0]), tmuxctl.Socket(args[1]), proc.ID(args[2]))
 		}),
 	}
 }

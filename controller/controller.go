@@ -51,7 +51,7 @@ type controller struct {
 }
 
 // Run serves a tmux server until it exits. It returns nil if no successor is needed.
-func Run(ctx context.Context, state paths.State, socket tmuxctl.Server, server proc.ID) error {
+func Run(ctx context.Context, state paths.State, socket tmuxctl.Socket, server proc.ID) error {
 	run, name := state.Socket(string(socket)), ops.ControllerName(server)
 	if !server.Alive() {
 		return nil
@@ -94,6 +94,7 @@ func (c *controller) serve(ctx context.Context, name string) error {
 		return err
 	}
 	defer changes.Close()
+	c.log.report(c.Tmux.Remember(c.server)) // the note may have gone with the state directory
 	c.log.report(grid.Adopt(ctx, c.Hub))
 	go c.show(unshown)
 
@@ -106,7 +107,7 @@ func (c *controller) serve(ctx context.Context, name string) error {
 			if file, err := os.Stat(c.Run().Program()); c.DB.Replaced() || err == nil && !file.ModTime().Equal(program.ModTime()) {
 				return errRestart
 			}
-			c.log.report(c.Tmux.Regain(ctx, c.server))
+			c.log.report(c.Tmux.Regain(ctx))
 			if death := c.lostOne(); death || !pulsed.Truncate(audit).Equal(audited.Truncate(audit)) {
 				written, err := c.audit(ctx, death)
 				audited, stale = pulsed, stale || written

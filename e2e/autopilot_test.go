@@ -152,7 +152,7 @@ func TestAnIdleAutopilotWakesNobody(t *testing.T) {
 	r.AwaitStep(2, board.Gated)
 	r.AwaitTurns(3, "build")
 	r.AwaitEscalation(5, "is not a workflow")
-	bell, err := events.Hub{State: paths.State(r.State), Tmux: tmuxctl.Server(r.Tmux("display-message", "-p", "#{socket_path}"))}.Bells().Listen(events.TopicChanges)
+	bell, err := events.Hub{State: paths.State(r.State), Tmux: tmuxctl.Server{Socket: tmuxctl.Socket(r.Socket())}}.Bells().Listen(events.TopicChanges)
 	if err != nil {
 		t.Fatal(err)
 	}

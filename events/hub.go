@@ -21,8 +21,14 @@ type Hub struct {
 	State paths.State
 }
 
+// On returns the hub of a socket, with the same store.
+func (h Hub) On(socket tmuxctl.Socket) Hub {
+	h.Tmux = tmuxctl.Server{Socket: socket, Note: h.State.Socket(string(socket)).Server()}
+	return h
+}
+
 // Socket is the path of the tmux socket.
-func (h Hub) Socket() string { return string(h.Tmux) }
+func (h Hub) Socket() string { return string(h.Tmux.Socket) }
 
 // Run is the socket's directory.
 func (h Hub) Run() paths.Socket { return h.State.Socket(h.Socket()) }

@@ -3,6 +3,7 @@ package events
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"syscall"
@@ -55,13 +56,19 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(a Agent) bool { return a.Ending != "" || a.Running() })
-	panes, err := h.Panes(ctx, tasks)
+	all = slices.DeleteFunc(all, func(a Agent) bool { return a.Ending != "" })
+	var stopped []Agent
+	for _, a := range all {
+		if !a.Running() {
+			stopped = append(stopped, a)
+		}
+	}
+	panes, err := h.panes(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	var exits []Observed
-	for _, a := range all {
+	for _, a := range stopped {
 		if r, ok := exitOf(a, panes); ok {
 			exits = append(exits, Observed{a, r})
 		}
@@ -84,15 +91,23 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 	return panes, nil
 }
 
-// Panes lists the server's panes, making sure that one which does not answer is really down.
-func (h Hub) Panes(ctx context.Context, tasks []agents.Task) ([]tmuxctl.Pane, error) {
-	var servers []proc.ID
-	for _, t := range tasks {
-		if t.Phase == agents.Live {
-			servers = append(servers, t.Server)
-		}
+// panes lists the server's panes. It fails if agents run on a server that tmux does not show, since they would pass for dead.
+func (h Hub) panes(ctx context.Context, all []Agent) ([]tmuxctl.Pane, error) {
+	panes, err := h.Tmux.Panes(ctx)
+	if err == nil && len(panes) == 0 {
+		return nil, nil
 	}
-	return h.Tmux.Panes(ctx, slices.Compact(servers)...)
+	i := slices.IndexFunc(all, func(a Agent) bool {
+		return a.Phase == agents.Live && !serves(panes, a.Server.PID()) && a.Server.Alive() && a.Running()
+	})
+	switch {
+	case i < 0 && len(all) > 0 && errors.Is(err, tmuxctl.ErrHangsUp):
+		return nil, nil // it has shut down and waits for a client to leave, and these deaths are due
+	case i >= 0 && err == nil:
+		return nil, fmt.Errorf("a second tmux server (process %d) has taken the socket of the one that %s runs on (process %d); end the second with `tmux -L %s kill-server`",
+			panes[0].ServerPID, all[i].Name, all[i].Server.PID(), h.Tmux.Name())
+	}
+	return panes, err
 }
 
 // TaskEnded is the detail of an agent that was ended with its whole task.

@@ -100,7 +100,7 @@ func freeLabels(t agents.Task, team []agents.Agent, n int) (labels []string) {
 // arrange lays a task's window out by its agents' labels. Panes that a person has added get the last row.
 func (k Keeper) arrange(ctx context.Context, t agents.Task) error {
 	team, err := agents.OfTask(k.DB, t.ID)
-	panes, panesErr := k.Tmux.Panes(ctx, t.Server)
+	panes, panesErr := k.Tmux.Panes(ctx)
 	panes = slices.DeleteFunc(windowOf(t, panes), func(p tmuxctl.Pane) bool { return p.Floating })
 	if err = cmp.Or(err, panesErr); err != nil || len(panes) == 0 {
 		return err

@@ -196,7 +196,7 @@ func (k Keeper) revive(ctx context.Context, taskID string, chosen []agents.Agent
 
 // reseat returns a new pane for each member of the team that gets one.
 func (k Keeper) reseat(ctx context.Context, t agents.Task, team []events.Agent, chosen []agents.Agent) ([]tmuxctl.Pane, error) {
-	panes, err := k.Tmux.Panes(ctx, t.Server)
+	panes, err := k.Tmux.Panes(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func twoWorkspaces(f *testing.F) events.Hub {
 	for _, name := range []string{"PATH", "HOME", "XDG_CONFIG_HOME"} {
 		f.Setenv(name, dir)
 	}
-	h, err := Connect(f.Context(), paths.State(dir), tmuxctl.Server(filepath.Join(dir, "socket")))
+	h, err := Connect(f.Context(), paths.State(dir), tmuxctl.Socket(filepath.Join(dir, "socket")))
 	if err != nil {
 		f.Fatal(err)
 	}

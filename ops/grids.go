@@ -59,7 +59,7 @@ var Attach = Op[Where, struct{}]{"attach", func(ctx context.Context, s *Session,
 		return struct{}{}, err
 	}
 	tasks, err := agents.OpenTasks(s.DB, s.Socket())
-	panes, panesErr := s.Panes(ctx, tasks)
+	panes, panesErr := s.Tmux.Panes(ctx)
 	if err = errors.Join(err, panesErr); err != nil {
 		return struct{}{}, err
 	}

@@ -35,8 +35,7 @@ func AdmitGuests(h events.Hub, only string) remote.Admit {
 		if err != nil || a == nil || !sandbox.Holds(a.Agent, token) || only != "" && a.ID != only {
 			return "", nil
 		}
-		hub := h
-		hub.Tmux = tmuxctl.Server(a.Socket)
+		hub := h.On(tmuxctl.Socket(a.Socket))
 		return a.ID, func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
 			s := &Session{Hub: hub, Say: say, caller: caller{agent: a, confined: true}}
 			for _, granted := range permissions() {

@@ -17,7 +17,7 @@ var Visit = Op[string, bool]{"monitor", func(ctx context.Context, s *Session, re
 		return false, err
 	}
 	here, _, pane := tmuxctl.Here()
-	return here == s.Tmux && pane == "", s.Tmux.Visit(ctx, a.Pane)
+	return here == s.Tmux.Socket && pane == "", s.Tmux.Visit(ctx, a.Pane)
 }}
 
 // Next goes to the first agent that needs input, after the one on the screen. It reports whether there was one.
@@ -31,7 +31,7 @@ var Next = Op[struct{}, bool]{"attach", func(ctx context.Context, s *Session, _ 
 		return false, err
 	}
 	here, _, _ := tmuxctl.Here()
-	inside := here == s.Tmux && len(clients) > 0
+	inside := here == s.Tmux.Socket && len(clients) > 0
 	if inside {
 		at := slices.IndexFunc(all, func(a events.Agent) bool { return a.Pane == clients[0].Pane })
 		all = slices.Concat(all[at+1:], all[:at+1])

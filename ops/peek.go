@@ -70,8 +70,6 @@ func (s *Session) seated(ctx context.Context, ref string) (events.Agent, error) 
 		err = fmt.Errorf("%s runs outside amux and has no pane; look at it in %s", a.Name, strings.TrimPrefix(a.Command, "mcp:"))
 	} else if err == nil && (a.Ending == agents.Closed || !hasPlace(a)) {
 		err = fmt.Errorf("%s has no pane any more; `amux lsw` shows what can be restored", a.Name)
-	} else if err == nil {
-		err = s.Tmux.Regain(ctx, a.Server)
 	}
 	return a, err
 }

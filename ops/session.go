@@ -40,13 +40,13 @@ type caller struct {
 }
 
 // Connect opens the store of a state directory for one socket.
-func Connect(ctx context.Context, state paths.State, server tmuxctl.Server) (events.Hub, error) {
+func Connect(ctx context.Context, state paths.State, socket tmuxctl.Socket) (events.Hub, error) {
 	db, err := store.Open(ctx, state.Store())
-	return events.Hub{DB: db, Tmux: server, State: state}, err
+	return events.Hub{DB: db, State: state}.On(socket), err
 }
 
 // ownServer is the amux server whose pane this process is in, or "".
-func ownServer(state paths.State) tmuxctl.Server {
+func ownServer(state paths.State) tmuxctl.Socket {
 	here, _, _ := tmuxctl.Here()
 	if here == "" || string(here) == os.Getenv(grid.SocketVariable) {
 		return here
@@ -69,22 +69,22 @@ func (c *Client) MayEmit(pane string) bool {
 }
 
 // locate finds the state directory and the socket to work on, and the amux server that this process is in.
-func locate(socketName string) (h events.Hub, own tmuxctl.Server, err error) {
+func locate(socketName string) (h events.Hub, own tmuxctl.Socket, err error) {
 	if h.State, err = paths.FindState(); err != nil {
 		return h, "", err
 	}
 	own = ownServer(h.State)
-	h.Tmux = cmp.Or(own, tmuxctl.Server(os.Getenv(grid.SocketVariable)))
-	if h.Tmux == "" || socketName != "" && socketName != h.Tmux.Name() {
-		h.Tmux, err = tmuxctl.Named(cmp.Or(socketName, DefaultSocket))
+	socket := cmp.Or(own, tmuxctl.Socket(os.Getenv(grid.SocketVariable)))
+	if socket == "" || socketName != "" && socketName != socket.Name() {
+		socket, err = tmuxctl.Named(cmp.Or(socketName, DefaultSocket))
 	}
-	return h, own, err
+	return h.On(socket), own, err
 }
 
 func open(ctx context.Context, socketName string, say func(string)) (*Session, error) {
 	hub, own, err := locate(socketName)
 	if err == nil {
-		hub, err = Connect(ctx, hub.State, hub.Tmux)
+		hub, err = Connect(ctx, hub.State, hub.Tmux.Socket)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func open(ctx context.Context, socketName string, say func(string)) (*Session, e
 }
 
 // identify goes by ancestry first, which no change of environment hides, and then by the pane.
-func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) {
+func (s *Session) identify(ctx context.Context, own tmuxctl.Socket) (err error) {
 	s.lineage = proc.Lineage()
 	ids := make([]proc.ID, len(s.lineage))
 	for i, p := range s.lineage {
@@ -107,9 +107,7 @@ func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) 
 		return err
 	}
 	if _, serverPID, pane := tmuxctl.Here(); s.agent == nil && own != "" && pane != "" {
-		hub := s.Hub
-		hub.Tmux = own
-		if s.agent, err = inPane(ctx, hub, pane); err != nil {
+		if s.agent, err = inPane(ctx, s.On(own), pane); err != nil {
 			return err
 		}
 		if s.agent != nil && serverPID > 0 && s.agent.Server.PID() != serverPID {
@@ -119,7 +117,7 @@ func (s *Session) identify(ctx context.Context, own tmuxctl.Server) (err error) 
 	s.person = s.agent == nil || s.agent.Provider == "" && s.agent.Raw() && !s.underProvider()
 	if s.agent != nil && s.agent.Socket != s.Socket() {
 		if !s.person {
-			return fmt.Errorf("%s may use only its own socket, %s; leave out -L", s.agent.Name, tmuxctl.Server(s.agent.Socket).Name())
+			return fmt.Errorf("%s may use only its own socket, %s; leave out -L", s.agent.Name, tmuxctl.Socket(s.agent.Socket).Name())
 		}
 		s.agent = nil
 	}

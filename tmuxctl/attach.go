@@ -15,13 +15,13 @@ import (
 // Attach shows a session, window or pane. Inside this server it switches the client over;
 // anywhere else this process becomes a client, nested if it runs in another tmux.
 func (s Server) Attach(ctx context.Context, target string) error {
-	if here, _, _ := Here(); here == s {
+	if here, _, _ := Here(); here == s.Socket {
 		return s.switchTo(ctx, target)
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("attaching needs a terminal; without one, `amux peek NAME` prints an agent's screen")
 	}
-	return proc.Replace([]string{"tmux", "-u", "-S", string(s), "attach-session", "-t", target}, outsideTmux())
+	return proc.Replace([]string{"tmux", "-u", "-S", string(s.Socket), "attach-session", "-t", target}, outsideTmux())
 }
 
 // Visit is Attach for a caller that stays: from outside it returns when the person detaches. It says how to get back.
@@ -30,14 +30,17 @@ func (s Server) Visit(ctx context.Context, pane string) error {
 	hint := func(words string) []string {
 		return []string{";", "display-message", "-d", "3000", words}
 	}
-	if here == s {
+	if here == s.Socket {
 		return s.switchTo(ctx, pane, hint("#{prefix} a opens the monitor, #{prefix} b the board")...)
+	}
+	if err := s.Regain(ctx); err != nil {
+		return err
 	}
 	detach := "#{prefix} d"
 	if here != "" {
 		detach = "#{prefix} " + detach // the outer tmux takes the first
 	}
-	args := append([]string{"-u", "-S", string(s), "attach-session", "-t", pane}, hint(detach+" goes back")...)
+	args := append([]string{"-u", "-S", string(s.Socket), "attach-session", "-t", pane}, hint(detach+" goes back")...)
 	_, err := proc.Run(ctx, proc.Cmd{Name: "tmux", Args: args, Env: outsideTmux(), Stdin: os.Stdin, Stdout: os.Stdout})
 	if proc.ExitCode(err) == 1 && !strings.Contains(err.Error(), "can't") {
 		return nil // how a client leaves when its server exits
@@ -47,7 +50,7 @@ func (s Server) Visit(ctx context.Context, pane string) error {
 
 func (s Server) switchTo(ctx context.Context, target string, then ...string) error {
 	// The environment tells tmux which client is meant.
-	_, err := s.call(ctx, proc.Cmd{Args: append([]string{"switch-client", "-t", target}, then...), Env: os.Environ()})
+	_, err := s.call(ctx, proc.Cmd{Args: append([]string{"switch-client", "-t", target}, then...), Env: os.Environ()}, nil)
 	return err
 }
 

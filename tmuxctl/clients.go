@@ -67,6 +67,6 @@ func (s Server) Capture(ctx context.Context, pane string, history int) (string, 
 
 // Version is tmux's own account of its version, such as 3.3a.
 func Version(ctx context.Context) (string, error) {
-	out, err := Server("").do(ctx, "-V")
+	out, err := Server{}.do(ctx, "-V")
 	return strings.TrimPrefix(strings.TrimSpace(out), "tmux "), err
 }

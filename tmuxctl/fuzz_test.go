@@ -19,7 +19,7 @@ func FuzzTmux(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	s := Server(filepath.Join(dir, "socket"))
+	s := Server{Socket: Socket(filepath.Join(dir, "socket"))}
 	f.Cleanup(func() { _, _ = s.do(context.Background(), "kill-server"); _ = os.RemoveAll(dir) })
 	if _, err := proc.Run(f.Context(), s.client(proc.Cmd{Args: []string{"-f", os.DevNull, "new-session", "-d", "cat", "-"}})); err != nil {
 		f.Fatal(err)

@@ -2,7 +2,6 @@ package tmuxctl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -86,15 +85,8 @@ func parseRecords(out, recordMark string) []Pane {
 }
 
 // Panes lists every pane of the server, in grid order. Without a server there are none.
-// While one of the expected servers runs, silence is not taken for that.
-func (s Server) Panes(ctx context.Context, expected ...proc.ID) ([]Pane, error) {
-	list := []string{"list-panes", "-a", "-F", paneFormat()}
-	out, err := s.do(ctx, list...)
-	if errors.Is(err, ErrNoServer) {
-		if i := slices.IndexFunc(expected, proc.ID.Alive); i >= 0 {
-			out, err = s.insist(ctx, expected[i], list...)
-		}
-	}
+func (s Server) Panes(ctx context.Context) ([]Pane, error) {
+	out, err := s.do(ctx, "list-panes", "-a", "-F", paneFormat())
 	return distinct(parsePanes(out)), unlessDown(err)
 }
 

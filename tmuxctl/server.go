@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,96 +12,78 @@ import (
 	"syscall"
 	"time"
 
-	"amux/internal/lock"
 	"amux/internal/proc"
 )
 
-// How often, and how far apart, a server is called that is about to answer.
-const tries, pause = 100, 20 * time.Millisecond
-
-// start runs a script that prints something, first starting the server, with that configuration and environment, if there is none.
-func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, error) {
-	if err := s.makeSocketDir(); err != nil {
-		return "", err
+// start runs a script, first starting the server, with that configuration and environment, if there is none.
+// It returns what the script prints, and the server's process.
+func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, proc.ID, error) {
+	if err := s.makeDir(); err != nil {
+		return "", "", err
 	}
+	const pidMark = "\tserver process "
+	sc.add(command("display-message", "-p", pidMark+"#{pid}"))
 	// A server that is shutting down still accepts a connection, and then drops it.
-	for range tries {
-		out, err := s.call(ctx, proc.Cmd{
-			Args: []string{"-f", config, "start-server", ";", "source-file", "-"},
-			Env:  env, Dir: "/", Stdin: strings.NewReader(sc.String()),
-		})
-		if err == nil && out != "" || err != nil && !errors.Is(err, ErrNoServer) {
-			return out, err
+	for range 100 {
+		args := []string{"source-file", "-"}
+		if s.process() == "" { // or a deleted socket would get a second server
+			args = append([]string{"-f", config, "start-server", ";"}, args...)
 		}
-		time.Sleep(pause)
+		out, err := s.call(ctx, proc.Cmd{Args: args, Env: env, Dir: "/"}, sc)
+		out, number, answered := strings.Cut(out, pidMark)
+		if err == nil && answered || err != nil && !errors.Is(err, ErrNoServer) {
+			pid, _ := strconv.Atoi(strings.TrimSpace(number))
+			server := proc.Identify(pid)
+			return out, server, cmp.Or(err, s.Remember(server))
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
-	return "", fmt.Errorf("the tmux server on %s does not start; run `tmux -L %s new` to see why", s, s.Name())
+	return "", "", fmt.Errorf("the tmux server on %s does not start; run `tmux -L %s new` to see why", s.Socket, s.Name())
 }
 
-// Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp.
-func (s Server) Regain(ctx context.Context, server proc.ID) error {
-	if _, err := os.Lstat(string(s)); !errors.Is(err, os.ErrNotExist) || !server.Alive() {
+// Remember notes the server's process, unless one that still runs is noted.
+func (s Server) Remember(server proc.ID) error {
+	if server == "" || s.process() != "" {
 		return nil
 	}
-	_, err := s.insist(ctx, server, ping...)
-	return unlessDown(err)
+	return os.WriteFile(s.Note, []byte(server), 0o600)
 }
 
-// insist repeats a command until it is answered or the server's process has gone, regaining the socket as often as that takes.
-// So from here ErrNoServer is a fact.
-func (s Server) insist(ctx context.Context, server proc.ID, args ...string) (string, error) {
-	if err := s.makeSocketDir(); err != nil {
-		return "", fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
+// process is the noted server if it still runs, or "".
+func (s Server) process() proc.ID {
+	noted, _ := os.ReadFile(s.Note) // there is none before the first start
+	// The note outlasts a reboot, after which another program could have the same id.
+	if info, ok := proc.ID(noted).Info(); ok && strings.Contains(info.Name, "tmux") {
+		return info.ID()
 	}
-	// Each signal takes the socket away for a moment, so one process sends them, and far apart.
-	release, err := lock.Dir(ctx, filepath.Dir(string(s)))
-	if err != nil {
-		return "", err
+	return ""
+}
+
+// Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp. Any call does that too.
+func (s Server) Regain(ctx context.Context) error {
+	if _, err := os.Lstat(string(s.Socket)); !errors.Is(err, os.ErrNotExist) {
+		return nil
 	}
-	defer release()
-	// A new socket costs one connection. A server that drops many has shut down, and waits for a client to leave.
-	const triesPerSignal, mostHangUps = 25, 10
-	hangUps := 0
-	for try := range tries {
-		switch out, err := s.do(ctx, args...); {
-		case errors.Is(err, errHungUp) && server.Alive() && hangUps < mostHangUps:
-			hangUps++
-		case !errors.Is(err, errUnreached) || !server.Alive():
-			return out, err
-		case try%triesPerSignal == 0:
-			_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
-		}
-		time.Sleep(pause)
-	}
-	return "", fmt.Errorf("the tmux server (process %d) runs, but its socket %s was deleted; try again, or end that process and run `amux restore`", server.PID(), s)
+	return unlessDown(s.ping(ctx))
 }
 
 // CatchUp lets the server read what the caller has printed in its pane.
 // tmux drops what it has not yet read when it reaps the pane's process.
 func (s Server) CatchUp(ctx context.Context) {
-	_, _ = s.do(ctx, ping...) // a server that is gone has nothing to show it on
+	_ = s.ping(ctx) // a server that is gone has nothing to show it on
 }
 
-// ping needs no session and changes nothing.
-var ping = []string{"show-options", "-s", "exit-empty"}
-
-// unlessDown forgives a command for which there was no server.
-func unlessDown(err error) error {
-	if errors.Is(err, ErrNoServer) {
-		return nil
-	}
+func (s Server) ping(ctx context.Context) error {
+	_, err := s.do(ctx, "show-options", "-s", "exit-empty")
 	return err
 }
 
-// Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's pid.
-func (s Server) Hold(ctx context.Context, config string, env []string, key, value string) (int, error) {
+// Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's process.
+func (s Server) Hold(ctx context.Context, config string, env []string, key, value string) (proc.ID, error) {
 	var sc script
-	sc.add(command("set-option", "-s", "exit-empty", "off"), command("set-option", "-s", "@amux_"+key, value), command("display-message", "-p", "#{pid}"))
-	out, err := s.start(ctx, config, env, &sc)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(strings.TrimSpace(out))
+	sc.add(command("set-option", "-s", "exit-empty", "off"), command("set-option", "-s", "@amux_"+key, value))
+	_, server, err := s.start(ctx, config, env, &sc)
+	return server, err
 }
 
 // Held returns a value that Hold gave the server, or "".
@@ -115,8 +98,8 @@ func (s Server) StayUp(ctx context.Context, stay bool) error {
 	return unlessDown(err)
 }
 
-// makeSocketDir does what tmux does for -L: a directory that others can enter would expose every pane.
-func (s Server) makeSocketDir() error {
+// makeDir does what tmux does for -L: a directory that others can enter would expose every pane.
+func (s Socket) makeDir() error {
 	dir := filepath.Dir(string(s))
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return err

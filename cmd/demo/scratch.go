@@ -54,12 +54,12 @@ func newScratch() (*scratch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a scratch directory: %w; set TMPDIR to a writable one", err)
 	}
-	s := &scratch{dir: dir, program: program, server: tmuxctl.Server(filepath.Join(dir, "socket"))}
+	s := &scratch{dir: dir, program: program, server: tmuxctl.Server{Socket: tmuxctl.Socket(filepath.Join(dir, "socket"))}}
 	s.env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return !slices.Contains(inherited, name)
 	})
-	s.env = append(s.env, s.mark(), grid.SocketVariable+"="+string(s.server), "XDG_STATE_HOME="+s.path("state"), "XDG_CONFIG_HOME="+s.path("config"),
+	s.env = append(s.env, s.mark(), grid.SocketVariable+"="+string(s.server.Socket), "XDG_STATE_HOME="+s.path("state"), "XDG_CONFIG_HOME="+s.path("config"),
 		"GIT_CONFIG_GLOBAL="+s.path("config/git/config"), "GIT_CONFIG_NOSYSTEM=1")
 	return s, nil
 }

@@ -21,7 +21,7 @@ var capture = flag.Bool("capture", false, "rewrite providers/testdata from the r
 
 func (c *cli) pane() tmuxctl.Pane {
 	c.T.Helper()
-	panes, err := tmuxctl.Server(c.Tmux("display", "-p", "#{socket_path}")).Look(c.T.Context(), c.a.Pane)
+	panes, err := tmuxctl.Server{Socket: tmuxctl.Socket(c.Socket())}.Look(c.T.Context(), c.a.Pane)
 	if err != nil {
 		c.T.Fatal(err)
 	}

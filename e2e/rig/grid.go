@@ -106,6 +106,9 @@ func (r *Rig) Crash(id proc.ID) {
 	r.Eventually(string(id)+" is gone", func() bool { return !id.Alive() })
 }
 
+// Socket is the path of the running tmux server's socket.
+func (r *Rig) Socket() string { r.T.Helper(); return r.Tmux("display-message", "-p", "#{socket_path}") }
+
 // ServerProcess is the tmux server's process.
 func (r *Rig) ServerProcess() proc.ID {
 	r.T.Helper()

@@ -81,6 +81,9 @@ func (s Socket) Bells() string { return filepath.Join(string(s), "bells") }
 // TmuxConfig is the generated configuration that the server starts with.
 func (s Socket) TmuxConfig() string { return filepath.Join(string(s), "tmux.conf") }
 
+// Server names the process of the tmux server.
+func (s Socket) Server() string { return filepath.Join(string(s), "server") }
+
 // Log is the controller's log.
 func (s Socket) Log() string { return filepath.Join(string(s), "controller.log") }
 

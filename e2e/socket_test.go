@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"amux/agents"
+	"amux/board"
+	"amux/e2e/rig"
+)
+
+// tmux says that no server runs whenever it reaches none. These servers still run.
+
+// deleting returns the same machine with a tmux that deletes the socket before every third call, starting with the first.
+func deleting(r *rig.Rig) *rig.Rig {
+	tmux, err := exec.LookPath("tmux")
+	rig.Is(r, "finding tmux", err, nil)
+	return r.WithPrograms("tmux", fmt.Sprintf(`calls=%q.$PPID
+echo >>"$calls"
+[ $(($(wc -l <"$calls") %% 3)) != 1 ] || rm -f "$3"
+exec %q "$@"`, filepath.Join(r.Root, "calls"), tmux))
+}
+
+func TestTheControllerRegainsADeletedSocket(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	socket, running := r.Socket(), r.PaneProcess(a.Pane)
+	rig.Is(r, "deleting its directory", os.RemoveAll(filepath.Dir(socket)), nil)
+	r.Eventually("the socket is back", func() bool { return r.Exists(socket) })
+	r.Remove(socket)
+	r.Amux("send", a.Name, "still there?")
+	rig.Is(r, "it runs on", running.Alive(), true)
+}
+
+func TestEveryCommandRegainsADeletedSocket(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	server := r.ServerProcess()
+	unlucky := deleting(r)
+	rig.Is(r, "what restore finds", restoreActions(unlucky), "")
+	unlucky.Amux("spw", "blog", "-a", "cat")
+	unlucky.Amux("ka", spa(unlucky, "-a", "cat")[0].Name)
+	unlucky.Amux("peek", a.Name)
+	r.Amux("send", a.Name, "still there?")
+	rig.Is(r, "the server", r.ServerProcess(), server)
+	rig.Is(r, "panes", len(strings.Fields(r.Tmux("list-panes", "-a", "-F", "#D"))), 2)
+}
+
+func TestASocketThatNobodyListensOnIsRegained(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	stale, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(r.Root, "stale")})
+	rig.Is(r, "making a socket", err, nil)
+	stale.SetUnlinkOnClose(false)
+	rig.Is(r, "closing it", stale.Close(), nil)
+	rig.Is(r, "putting it in place", os.Rename(stale.Addr().String(), r.Socket()), nil)
+	rig.Is(r, "what restore finds", restoreActions(r), "")
+	r.Amux("send", a.Name, "still there?")
+}
+
+func TestAServerThatOnlyTheAutopilotHoldsIsRegained(t *testing.T) {
+	t.Parallel()
+	r := piloted(t, "")
+	r.Amux("board", "--auto", "--workflow", "mine")
+	server := r.ServerProcess()
+	deleting(r).Amux("board", "--auto", "--workflow", "mine")
+	rig.Is(r, "the server", r.ServerProcess(), server)
+	r.Remove(r.Socket())
+	r.Amux("card", "add", "A card")
+	r.AwaitStep(1, board.Reviewed)
+}
+
+// tmux 3.6 does this to a client of 3.3.
+func TestAServerThatHangsUpKeepsItsAgents(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	r.WithPrograms("tmux", "echo server exited unexpectedly >&2; exit 1").Fails("the tmux that started it", "restore")
+	r.Amux("send", a.Name, "still there?")
+}
+
+func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	other := filepath.Join(r.Root, "other")
+	r.Want(r.Exec("", "tmux", "-S", other, "new-session", "-d", "cat"), 0)
+	rig.Is(r, "taking the socket", os.Rename(other, r.Socket()), nil)
+	r.Fails("end the second with `tmux -L amux-root kill-server`", "restore")
+	r.CrashServer()
+	rig.Is(r, "what restore finds", restoreActions(r), "")
+	r.Amux("send", a.Name, "still there?")
+}
+
+func TestAServerThatAClientKeepsFromExitingIsDown(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	a := r.Team("bot")[0]
+	r.Terminal(80, 24, "amux attach shop; :")
+	var client int
+	r.Eventually("a client is attached", func() bool {
+		client, _ = strconv.Atoi(r.Tmux("list-clients", "-F", "#{client_pid}"))
+		return client != 0
+	})
+	server, running := r.ServerProcess(), r.PaneProcess(a.Pane)
+	rig.Is(r, "stopping the client", syscall.Kill(client, syscall.SIGSTOP), nil)
+	r.Tmux("kill-server")
+	r.Eventually("the agent is gone", func() bool { return !running.Alive() })
+	rig.Is(r, "its state", r.Agent(a.Name).State, agents.Dead)
+	r.Fails("waits for a stopped client", "spw", "blog", "-a", "cat")
+	rig.Is(r, "resuming the client", syscall.Kill(client, syscall.SIGCONT), nil)
+	r.Eventually("the server is gone", func() bool { return !server.Alive() })
+	rig.Is(r, "what restore finds", restoreActions(r), "r0c0 rerun")
+}
