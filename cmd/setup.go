@@ -49,7 +49,7 @@ func (a *app) doctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the installation, and say what to fix",
 		Long: `Check tmux, git, the store, the controller, the repository, the config, each provider, and agents whose hooks are silent.
-It changes nothing. The exit code is 1 if amux cannot work.`,
+It changes nothing, except to have tmux make a deleted socket again. The exit code is 1 if amux cannot work.`,
 	}, func(ctx context.Context, dir string) error {
 		defer a.progress("checking")()
 		findings, err := a.Doctor(ctx, dir)

@@ -94,7 +94,6 @@ func (c *controller) serve(ctx context.Context, name string) error {
 		return err
 	}
 	defer changes.Close()
-	c.log.report(c.Tmux.Remember(c.server)) // the note may have gone with the state directory
 	c.log.report(grid.Adopt(ctx, c.Hub))
 	go c.show(unshown)
 

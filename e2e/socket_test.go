@@ -8,24 +8,28 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"amux/agents"
 	"amux/board"
 	"amux/e2e/rig"
+	"amux/internal/paths"
 )
 
 // tmux says that no server runs whenever it reaches none. These servers still run.
 
-// deleting returns the same machine with a tmux that deletes the socket before every third call, starting with the first.
-func deleting(r *rig.Rig) *rig.Rig {
+// wrapped returns the same machine with a tmux that first runs a script.
+func wrapped(r *rig.Rig, script string) *rig.Rig {
 	tmux, err := exec.LookPath("tmux")
 	rig.Is(r, "finding tmux", err, nil)
-	return r.WithPrograms("tmux", fmt.Sprintf(`calls=%q.$PPID
-echo >>"$calls"
-[ $(($(wc -l <"$calls") %% 3)) != 1 ] || rm -f "$3"
-exec %q "$@"`, filepath.Join(r.Root, "calls"), tmux))
+	return r.WithPrograms("tmux", fmt.Sprintf("%s\nexec %q \"$@\"", script, tmux))
+}
+
+// deleting returns the same machine with a tmux that deletes the socket before a process's first call, and every third after.
+func deleting(r *rig.Rig) *rig.Rig {
+	return wrapped(r, fmt.Sprintf(`calls=%q.$PPID; echo >>"$calls"; [ $(($(wc -l <"$calls") %% 3)) != 1 ] || rm -f "$3"`, filepath.Join(r.Root, "calls")))
 }
 
 func TestTheControllerRegainsADeletedSocket(t *testing.T) {
@@ -53,6 +57,43 @@ func TestEveryCommandRegainsADeletedSocket(t *testing.T) {
 	r.Amux("send", a.Name, "still there?")
 	rig.Is(r, "the server", r.ServerProcess(), server)
 	rig.Is(r, "panes", len(strings.Fields(r.Tmux("list-panes", "-a", "-F", "#D"))), 2)
+}
+
+func TestAServerIsRegainedWithoutItsNote(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Team("bot")
+	socket := r.Socket()
+	r.Remove(paths.State(r.State).Socket(socket).Server(), socket)
+	rig.Is(r, "what restore finds", restoreActions(r), "")
+}
+
+func TestFirstSpawnsShareOneServer(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	unlucky := deleting(r)
+	var spawns sync.WaitGroup
+	results := make([]rig.Result, 4)
+	for i := range results {
+		spawns.Go(func() { results[i] = unlucky.Try("spw", fmt.Sprint("w", i), "-a", "cat") })
+	}
+	spawns.Wait()
+	for _, res := range results {
+		r.Want(res, 0)
+	}
+	rig.Is(r, "what restore finds", restoreActions(r), "")
+}
+
+func TestAttachStartsNoServer(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Team("bot")
+	started := filepath.Join(r.Root, "started")
+	r.Write(filepath.Join(r.Home, ".tmux.conf"), "run-shell 'touch "+started+"'\n")
+	// Another socket stands for a deleted one, which the controller might bring back first.
+	lost := wrapped(r, `case $* in *attach-session*) set -- $(echo "$@" | sed s/amux-root/none/); esac`)
+	lost.Terminal(80, 24, "amux attach shop; echo it has ended; cat").Shows("it has ended")
+	rig.Is(r, "a server read ~/.tmux.conf", r.Exists(started), false)
 }
 
 func TestASocketThatNobodyListensOnIsRegained(t *testing.T) {
@@ -96,7 +137,12 @@ func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
 	other := filepath.Join(r.Root, "other")
 	r.Want(r.Exec("", "tmux", "-S", other, "new-session", "-d", "cat"), 0)
 	rig.Is(r, "taking the socket", os.Rename(other, r.Socket()), nil)
-	r.Fails("end the second with `tmux -L amux-root kill-server`", "restore")
+	const advice = "end the second with `tmux -L amux-root kill-server`"
+	r.Fails(advice, "peek", a.Name)
+	r.Fails(advice, "restore")
+	r.Tmux("set-option", "-s", "exit-empty", "off", ";", "kill-session")
+	r.Fails(advice, "restore")
+	r.Says(r.Try("doctor").Out, advice)
 	r.CrashServer()
 	rig.Is(r, "what restore finds", restoreActions(r), "")
 	r.Amux("send", a.Name, "still there?")

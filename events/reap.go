@@ -3,7 +3,6 @@ package events
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"syscall"
@@ -91,21 +90,17 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 	return panes, nil
 }
 
-// panes lists the server's panes. It fails if agents run on a server that tmux does not show, since they would pass for dead.
+// panes lists the panes of the server that these agents were last seen to run on.
 func (h Hub) panes(ctx context.Context, all []Agent) ([]tmuxctl.Pane, error) {
-	panes, err := h.Tmux.Panes(ctx)
-	if err == nil && len(panes) == 0 {
-		return nil, nil
+	all = slices.DeleteFunc(slices.Clone(all), func(a Agent) bool { return a.Phase != agents.Live })
+	if i := slices.IndexFunc(all, Agent.Running); i >= 0 {
+		if err := h.Tmux.Recognise(all[i].Server); err != nil { // its note may be gone
+			return nil, err
+		}
 	}
-	i := slices.IndexFunc(all, func(a Agent) bool {
-		return a.Phase == agents.Live && !serves(panes, a.Server.PID()) && a.Server.Alive() && a.Running()
-	})
-	switch {
-	case i < 0 && len(all) > 0 && errors.Is(err, tmuxctl.ErrHangsUp):
+	panes, err := h.Tmux.Panes(ctx)
+	if errors.Is(err, tmuxctl.ErrHangsUp) && len(all) > 0 && !slices.ContainsFunc(all, Agent.Running) {
 		return nil, nil // it has shut down and waits for a client to leave, and these deaths are due
-	case i >= 0 && err == nil:
-		return nil, fmt.Errorf("a second tmux server (process %d) has taken the socket of the one that %s runs on (process %d); end the second with `tmux -L %s kill-server`",
-			panes[0].ServerPID, all[i].Name, all[i].Server.PID(), h.Tmux.Name())
 	}
 	return panes, err
 }

@@ -25,7 +25,8 @@ func (k Keeper) Engage(ctx context.Context, workspaceID string) (proc.ID, error)
 		return "", err
 	}
 	env := k.CleanEnv()
-	return k.Tmux.Hold(ctx, k.Run().TmuxConfig(), env, "env_"+workspaceID, encodeEnv(env))
+	pid, err := k.Tmux.Hold(ctx, k.Run().TmuxConfig(), env, "env_"+workspaceID, encodeEnv(env))
+	return proc.Identify(pid), err
 }
 
 // Disengage lets the server exit with its last pane, unless needed says that it still has cards to run. It returns that answer.

@@ -41,13 +41,16 @@ type Finding struct {
 	Detail string `json:"detail"` // what is so, and what to do about it
 }
 
-// Doctor checks the installation for work in dir. It changes nothing, so it opens no session, which would create the store.
+// Doctor checks the installation for work in dir. It opens no session, which would create the store.
 func (c *Client) Doctor(ctx context.Context, dir string) ([]Finding, error) {
 	hub, _, err := locate(c.SocketName)
 	if err != nil {
 		return nil, err
 	}
 	tmux, tmuxErr := tmuxctl.Version(ctx)
+	if tmuxErr == nil {
+		tmuxErr = hub.Tmux.Check(ctx)
+	}
 	git, gitErr := worktree.Version(ctx)
 	found := []Finding{checkTool("tmux", tmux, "3.3", tmuxErr), checkTool("git", git, "2.38", gitErr)}
 	found = append(found, checkStore(hub)...)

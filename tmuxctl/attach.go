@@ -21,7 +21,7 @@ func (s Server) Attach(ctx context.Context, target string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("attaching needs a terminal; without one, `amux peek NAME` prints an agent's screen")
 	}
-	return proc.Replace([]string{"tmux", "-u", "-S", string(s.Socket), "attach-session", "-t", target}, outsideTmux())
+	return proc.Replace(append([]string{"tmux"}, s.attaching(target)...), outsideTmux())
 }
 
 // Visit is Attach for a caller that stays: from outside it returns when the person detaches. It says how to get back.
@@ -33,14 +33,14 @@ func (s Server) Visit(ctx context.Context, pane string) error {
 	if here == s.Socket {
 		return s.switchTo(ctx, pane, hint("#{prefix} a opens the monitor, #{prefix} b the board")...)
 	}
-	if err := s.Regain(ctx); err != nil {
+	if err := s.Check(ctx); err != nil {
 		return err
 	}
 	detach := "#{prefix} d"
 	if here != "" {
 		detach = "#{prefix} " + detach // the outer tmux takes the first
 	}
-	args := append([]string{"-u", "-S", string(s.Socket), "attach-session", "-t", pane}, hint(detach+" goes back")...)
+	args := append(s.attaching(pane), hint(detach+" goes back")...)
 	_, err := proc.Run(ctx, proc.Cmd{Name: "tmux", Args: args, Env: outsideTmux(), Stdin: os.Stdin, Stdout: os.Stdout})
 	if proc.ExitCode(err) == 1 && !strings.Contains(err.Error(), "can't") {
 		return nil // how a client leaves when its server exits
@@ -48,9 +48,14 @@ func (s Server) Visit(ctx context.Context, pane string) error {
 	return err
 }
 
+// attaching is the arguments of a client that attaches. Without -N it would start a second server for a deleted socket.
+func (s Socket) attaching(target string) []string {
+	return []string{"-u", "-N", "-S", string(s), "attach-session", "-t", target}
+}
+
 func (s Server) switchTo(ctx context.Context, target string, then ...string) error {
 	// The environment tells tmux which client is meant.
-	_, err := s.call(ctx, proc.Cmd{Args: append([]string{"switch-client", "-t", target}, then...), Env: os.Environ()}, nil)
+	_, err := s.call(ctx, request{commands: append([]string{"switch-client", "-t", target}, then...), env: os.Environ()})
 	return err
 }
 

@@ -1,11 +1,14 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -25,7 +28,7 @@ var (
 	// ErrNoServer means that the server is down, or has no session.
 	ErrNoServer = errors.New("the tmux server is not running; `amux lsw` shows what can be restored")
 	// ErrHangsUp means that the server runs and drops every connection.
-	ErrHangsUp = errors.New("hangs up on this tmux: put the tmux that started it first on PATH. If it was told to exit, it waits for a stopped client: resume that, or end the server with kill -9")
+	ErrHangsUp = errors.New("hangs up on this tmux. If it was told to exit, it waits for a stopped client: resume that, or end the server with kill -9. If not, put the tmux that started it first on PATH")
 
 	// The kinds of ErrNoServer that a running server can cause as well.
 	errUnreached, errHungUp = fmt.Errorf("%w", ErrNoServer), fmt.Errorf("%w", ErrNoServer)
@@ -41,13 +44,25 @@ var silences = []struct {
 	{"no current target", ErrNoServer}, {"no sessions", ErrNoServer},
 }
 
+// request is one run of a tmux client.
+type request struct {
+	starting []string // the arguments that start a server
+	commands []string
+	script   *script  // for its stdin
+	env      []string // nil gives it next to none
+}
+
+func (sc *script) request() request {
+	return request{commands: []string{"source-file", "-"}, script: sc}
+}
+
 func (s Server) run(ctx context.Context, sc *script) (string, error) {
-	return s.call(ctx, proc.Cmd{Args: []string{"source-file", "-"}}, sc)
+	return s.call(ctx, sc.request())
 }
 
 // do runs one short command whose arguments are all amux's own.
 func (s Server) do(ctx context.Context, args ...string) (string, error) {
-	return s.call(ctx, proc.Cmd{Args: args}, nil)
+	return s.call(ctx, request{commands: args})
 }
 
 // client makes a command into a call of this server.
@@ -60,11 +75,11 @@ func (s Socket) client(c proc.Cmd) proc.Cmd {
 	return c
 }
 
-// call runs a command, with a script on its stdin if there is one. It takes no silence for an answer while the server's process runs.
-func (s Server) call(ctx context.Context, c proc.Cmd, sc *script) (string, error) {
+// call takes no silence for an answer while the server's process runs.
+func (s Server) call(ctx context.Context, r request) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, fmt.Errorf("the server on %s does not answer; if it was stopped resume it, or else end it and run `amux restore`", s.Socket))
 	defer cancel()
-	out, err := s.once(ctx, c, sc)
+	out, err := s.once(ctx, r)
 	if !silent(err) {
 		return out, err
 	}
@@ -82,13 +97,13 @@ func (s Server) call(ctx context.Context, c proc.Cmd, sc *script) (string, error
 	}
 	// Repeating is safe: a server that lives on has run nothing of a call that it did not answer.
 	for pause := time.Millisecond; ; pause += pause / 2 {
-		if out, err = s.once(ctx, c, sc); !silent(err) || !server.Alive() {
+		if out, err = s.once(ctx, r); !silent(err) || !server.Alive() {
 			return out, err
 		}
 		if pause > lastPause {
 			break
 		}
-		if errors.Is(err, errUnreached) {
+		if errors.Is(err, errUnreached) && s.makeDir() == nil {
 			_ = syscall.Kill(server.PID(), syscall.SIGUSR1) // it may be gone by now
 		}
 		time.Sleep(pause)
@@ -101,14 +116,27 @@ func (s Server) call(ctx context.Context, c proc.Cmd, sc *script) (string, error
 
 func silent(err error) bool { return errors.Is(err, errUnreached) || errors.Is(err, errHungUp) }
 
-func (s Socket) once(ctx context.Context, c proc.Cmd, sc *script) (string, error) {
-	if sc != nil {
-		c.Stdin = strings.NewReader(sc.String())
+// once has the server give its pid first, which shows that it has answered, and that it is the right one.
+// That rules out show-buffer, which needs stdout to itself.
+func (s Server) once(ctx context.Context, r request) (string, error) {
+	c := proc.Cmd{Args: slices.Concat(r.starting, []string{"display-message", "-p", "#{pid}", ";"}, r.commands), Env: r.env}
+	if r.script != nil {
+		c.Stdin = strings.NewReader(r.script.String())
+	}
+	if r.starting != nil {
+		c.Dir = "/" // a server would keep any other in use
 	}
 	out, err := proc.Run(ctx, s.client(c))
+	first, out, _ := strings.Cut(out, "\n")
+	pid, _ := strconv.Atoi(first)
+	if pid > 0 {
+		err = cmp.Or(s.Recognise(proc.Identify(pid)), err)
+	} else if err == nil {
+		return "", errHungUp // a server that is shutting down dismisses its clients
+	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		for _, silence := range silences {
-			if strings.Contains(exit.Stderr, silence.sign) {
+			if strings.Contains(exit.Stderr, silence.sign) && (pid == 0 || !errors.Is(silence.err, errUnreached)) {
 				return out, silence.err
 			}
 		}

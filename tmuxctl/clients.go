@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"amux/internal/proc"
 )
 
 // Client is an attached terminal.
@@ -67,6 +69,6 @@ func (s Server) Capture(ctx context.Context, pane string, history int) (string, 
 
 // Version is tmux's own account of its version, such as 3.3a.
 func Version(ctx context.Context) (string, error) {
-	out, err := Server{}.do(ctx, "-V")
+	out, err := proc.Run(ctx, proc.Cmd{Name: "tmux", Args: []string{"-V"}})
 	return strings.TrimPrefix(strings.TrimSpace(out), "tmux "), err
 }

@@ -27,8 +27,8 @@ func FuzzTmux(f *testing.F) {
 	f.Fuzz(func(t *testing.T, word string) {
 		if word != "" && !strings.Contains(word, "\x00") {
 			var sc script
-			sc.add(when("%0", "1", command("set-buffer", "-b", "b", "--", word)), command("show-buffer", "-b", "b"))
-			if got, err := s.run(t.Context(), &sc); got != word {
+			sc.add(when("%0", "1", command("set-buffer", "-b", "b", "--", word)))
+			if got, err := buffered(t, s, &sc); got != word {
 				t.Errorf("tmux reads %q, %v", got, err)
 			}
 		}

@@ -78,7 +78,7 @@ func (s Server) openWindow(ctx context.Context, g Grid) (Pane, error) {
 		command("set-option", "-w", "-t", target, optionTaskID, g.TaskID),
 		resize(target, g.Rows, g.Cols))
 
-	out, _, err := s.start(ctx, g.Config, g.Env, &sc)
+	out, err := s.start(ctx, g.Config, g.Env, &sc)
 	panes, err := made(out, 1, err)
 	if err != nil {
 		return Pane{}, err

@@ -1,7 +1,6 @@
 package tmuxctl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,41 +11,52 @@ import (
 	"syscall"
 	"time"
 
+	"amux/internal/lock"
 	"amux/internal/proc"
 )
 
 // start runs a script, first starting the server, with that configuration and environment, if there is none.
-// It returns what the script prints, and the server's process.
-func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, proc.ID, error) {
+func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, error) {
 	if err := s.makeDir(); err != nil {
-		return "", "", err
+		return "", err
 	}
-	const pidMark = "\tserver process "
-	sc.add(command("display-message", "-p", pidMark+"#{pid}"))
 	// A server that is shutting down still accepts a connection, and then drops it.
 	for range 100 {
-		args := []string{"source-file", "-"}
-		if s.process() == "" { // or a deleted socket would get a second server
-			args = append([]string{"-f", config, "start-server", ";"}, args...)
-		}
-		out, err := s.call(ctx, proc.Cmd{Args: args, Env: env, Dir: "/"}, sc)
-		out, number, answered := strings.Cut(out, pidMark)
-		if err == nil && answered || err != nil && !errors.Is(err, ErrNoServer) {
-			pid, _ := strconv.Atoi(strings.TrimSpace(number))
-			server := proc.Identify(pid)
-			return out, server, cmp.Or(err, s.Remember(server))
+		if out, err := s.tryStart(ctx, config, env, sc); !errors.Is(err, ErrNoServer) {
+			return out, err
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	return "", "", fmt.Errorf("the tmux server on %s does not start; run `tmux -L %s new` to see why", s.Socket, s.Name())
+	return "", fmt.Errorf("the tmux server on %s does not start; run `tmux -L %s new` to see why", s.Socket, s.Name())
 }
 
-// Remember notes the server's process, unless one that still runs is noted.
-func (s Server) Remember(server proc.ID) error {
-	if server == "" || s.process() != "" {
-		return nil
+// tryStart lets tmux start a server only while none is noted, since it would start a second for a deleted socket.
+func (s Server) tryStart(ctx context.Context, config string, env []string, sc *script) (string, error) {
+	r := sc.request()
+	r.env = env
+	release, err := lock.Exclusive(ctx, s.Note)
+	if err != nil {
+		return "", err
 	}
-	return os.WriteFile(s.Note, []byte(server), 0o600)
+	defer release()
+	if s.process() == "" {
+		r.starting = []string{"-f", config, "start-server", ";"}
+	} else {
+		release()
+	}
+	return s.call(ctx, r)
+}
+
+// Recognise notes a running server as the socket's. It fails if another is noted that still runs.
+func (s Server) Recognise(server proc.ID) error {
+	switch noted := s.process(); {
+	case noted == server || !server.Alive():
+	case noted == "":
+		_ = os.WriteFile(s.Note, []byte(server), 0o600) // its directory exists only for amux's own servers
+	default:
+		return fmt.Errorf("a second tmux server (process %d) has taken the socket of amux's own (process %d); end the second with `tmux -L %s kill-server`", server.PID(), noted.PID(), s.Name())
+	}
+	return nil
 }
 
 // process is the noted server if it still runs, or "".
@@ -59,31 +69,35 @@ func (s Server) process() proc.ID {
 	return ""
 }
 
-// Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp. Any call does that too.
+// Regain has a running server make its socket again if that was deleted, as by a cleaner of /tmp.
 func (s Server) Regain(ctx context.Context) error {
 	if _, err := os.Lstat(string(s.Socket)); !errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	return unlessDown(s.ping(ctx))
+	return s.Check(ctx)
 }
 
 // CatchUp lets the server read what the caller has printed in its pane.
 // tmux drops what it has not yet read when it reaps the pane's process.
 func (s Server) CatchUp(ctx context.Context) {
-	_ = s.ping(ctx) // a server that is gone has nothing to show it on
+	_ = s.Check(ctx) // a server that is gone has nothing to show it on
 }
 
-func (s Server) ping(ctx context.Context) error {
-	_, err := s.do(ctx, "show-options", "-s", "exit-empty")
-	return err
+// Check fails if the server runs and cannot be reached.
+func (s Server) Check(ctx context.Context) error {
+	_, err := s.do(ctx)
+	return unlessDown(err)
 }
 
-// Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's process.
-func (s Server) Hold(ctx context.Context, config string, env []string, key, value string) (proc.ID, error) {
+// Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's pid.
+func (s Server) Hold(ctx context.Context, config string, env []string, key, value string) (int, error) {
 	var sc script
-	sc.add(command("set-option", "-s", "exit-empty", "off"), command("set-option", "-s", "@amux_"+key, value))
-	_, server, err := s.start(ctx, config, env, &sc)
-	return server, err
+	sc.add(command("set-option", "-s", "exit-empty", "off"), command("set-option", "-s", "@amux_"+key, value), command("display-message", "-p", "#{pid}"))
+	out, err := s.start(ctx, config, env, &sc)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(out))
 }
 
 // Held returns a value that Hold gave the server, or "".

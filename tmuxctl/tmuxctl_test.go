@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"amux/internal/proc"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") } // a seed on the command line still wins
@@ -57,6 +59,14 @@ func TestGridsAreEvenAndInOrder(t *testing.T) {
 	}
 }
 
+// buffered runs a script, and returns what it has left in buffer b.
+func buffered(t *testing.T, s Server, sc *script) (string, error) {
+	if _, err := s.run(t.Context(), sc); err != nil {
+		return "", err
+	}
+	return proc.Run(t.Context(), s.client(proc.Cmd{Args: []string{"show-buffer", "-b", "b"}}))
+}
+
 func TestQuotingRoundTrip(t *testing.T) {
 	t.Parallel()
 	s, panes := open(t, 1, 1)
@@ -68,8 +78,8 @@ func TestQuotingRoundTrip(t *testing.T) {
 		text := strings.ReplaceAll(strings.Join(rapid.SliceOfN(piece, 1, 8).Draw(rt, "pieces"), ""), "\x00", "0")
 		var sc script
 		sc.add(command("set-buffer", "-b", "b", "--", text))
-		sc.add(when(panes[0].ID, "1", command("set-buffer", "-a", "-b", "b", "--", text)), command("show-buffer", "-b", "b"))
-		if got, err := s.run(t.Context(), &sc); err != nil || got != text+text {
+		sc.add(when(panes[0].ID, "1", command("set-buffer", "-a", "-b", "b", "--", text)))
+		if got, err := buffered(t, s, &sc); err != nil || got != text+text {
 			rt.Fatalf("%q came back twice as %q: %v", text, got, err)
 		}
 	})
