@@ -68,20 +68,22 @@ func TestAServerIsRegainedWithoutItsNote(t *testing.T) {
 	rig.Is(r, "what restore finds", restoreActions(r), "")
 }
 
-func TestFirstSpawnsShareOneServer(t *testing.T) {
+// Were the socket deleted between them, each would start its own.
+func TestOneOfSeveralFirstSpawnsStartsTheServer(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
-	unlucky := deleting(r)
+	starts := filepath.Join(r.Root, "starts")
+	slow := wrapped(r, `case $* in *start-server*) echo start >>`+starts+`; sleep 0.2; esac`)
 	var spawns sync.WaitGroup
 	results := make([]rig.Result, 4)
 	for i := range results {
-		spawns.Go(func() { results[i] = unlucky.Try("spw", fmt.Sprint("w", i), "-a", "cat") })
+		spawns.Go(func() { results[i] = slow.Try("spw", fmt.Sprint("w", i), "-a", "cat") })
 	}
 	spawns.Wait()
 	for _, res := range results {
 		r.Want(res, 0)
 	}
-	rig.Is(r, "what restore finds", restoreActions(r), "")
+	rig.Is(r, "the calls that may start a server", r.Read(starts), "start\n")
 }
 
 func TestAttachStartsNoServer(t *testing.T) {
