@@ -89,9 +89,9 @@ func (s Server) call(ctx context.Context, r request) (string, error) {
 	}
 	if errors.Is(err, errUnreached) {
 		// Each signal takes the socket away for a moment, so one process sends them.
-		release, err := s.lockDir(ctx)
+		release, err := lock.Dir(ctx, filepath.Dir(s.Note))
 		if err != nil {
-			return "", fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
+			return "", err
 		}
 		defer release()
 	}
@@ -110,6 +110,9 @@ func (s Server) call(ctx context.Context, r request) (string, error) {
 	}
 	if errors.Is(err, errHungUp) {
 		return "", fmt.Errorf("the tmux server (process %d) %w", server.PID(), ErrHangsUp)
+	}
+	if err := s.makeDir(); err != nil {
+		return "", fmt.Errorf("reach the tmux server (process %d): %w", server.PID(), err)
 	}
 	return "", fmt.Errorf("the tmux server (process %d) runs, but has not made its deleted socket %s again; if it was stopped resume it, or else end it and run `amux restore`", server.PID(), s.Socket)
 }
@@ -142,13 +145,6 @@ func (s Server) once(ctx context.Context, r request) (string, error) {
 		}
 	}
 	return out, err
-}
-
-func (s Socket) lockDir(ctx context.Context) (lock.Release, error) {
-	if err := s.makeDir(); err != nil {
-		return nil, err
-	}
-	return lock.Dir(ctx, filepath.Dir(string(s)))
 }
 
 // unlessDown forgives a command for which there was no server.
