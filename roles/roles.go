@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"amux/internal/config"
 	"amux/internal/text"
@@ -100,7 +100,7 @@ func Parse(d config.Document) (r Role, err error) {
 			err = cmp.Or(decoder.Decode(new(yaml.Node)), errors.New("a second YAML document starts"))
 		}
 		if !errors.Is(err, io.EOF) {
-			cause := strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", " in type roles.Role", "", " into roles.Role", "").Replace(err.Error())
+			cause := strings.NewReplacer("yaml: ", "", "construct errors:", "", "cannot construct", "cannot read", " in type roles.Role", "", " into roles.Role", "").Replace(err.Error())
 			return r, fmt.Errorf("%s: %s; it takes lines such as `provider: claude`, for description, provider, model, effort and access", d.Path, text.Line(cause, 200))
 		}
 		body = rest[end[1]:]

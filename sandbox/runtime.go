@@ -60,7 +60,7 @@ func Names() []string { return append([]string{agents.Host}, slices.Sorted(maps.
 
 // The defaults of a placement.
 const (
-	DefaultImage = "docker.io/library/node:22"
+	DefaultImage = "docker.io/library/node:26"
 	DefaultPort  = 47317
 	defaultCPUs  = 2
 	defaultMiB   = 4096

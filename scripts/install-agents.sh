@@ -7,28 +7,16 @@ codex_version=0.177.4
 gemini_version=0.72.0
 opencode_version=1.19.5
 pi_version=1.11.0
-node_major=22 node_minor=19 # the oldest that Pi runs on
+node_major=26
 
 dir=${AMUX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/amux-dev}/agents
 mkdir -p "$dir"
 cd "$dir"
 bin=$(pwd)/node_modules/.bin
-own_node=$(pwd)/node
 
-new_enough() {
-	"$1" -e "const [a, b] = process.versions.node.split('.'); process.exit(a > $node_major || a == $node_major && b >= $node_minor ? 0 : 1)" 2>/dev/null
-}
-if ! new_enough node; then
-	if ! new_enough "$own_node/bin/node" && command -v micromamba >/dev/null; then
-		rm -rf "$own_node"
-		micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs=$node_major" >&2 || true
-	fi
-	if ! new_enough "$own_node/bin/node"; then
-		echo "install-agents: Pi needs Node $node_major.$node_minor or later. Put one first on PATH," \
-			"or install micromamba so that this script can fetch one from conda-forge." >&2
-		exit 1
-	fi
-	PATH=$own_node/bin:$PATH
+if ! node -e "process.exit(parseInt(process.versions.node) >= $node_major ? 0 : 1)" 2>/dev/null; then
+	echo "install-agents: these tests need Node.js $node_major or later; put it first on PATH" >&2
+	exit 1
 fi
 
 # Running the programs also catches a skipped install script, which leaves a stub.
@@ -69,9 +57,5 @@ JSON
 		echo "install-agents: $broken in $bin does not run; check that npm's ignore-scripts is off" >&2
 		exit 1
 	fi
-fi
-# The tests put this directory first on PATH, so the CLIs find this Node there.
-if [ "$(command -v node)" = "$own_node/bin/node" ]; then
-	ln -sf "$own_node/bin/node" "$bin/node"
 fi
 echo "$bin"

@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-version=2.15.0
+version=2.16.0
 bin=${AMUX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/amux-dev}/bin
 if ! "$bin/golangci-lint" version 2>/dev/null | grep -q "$version"; then
 	GOBIN=$bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
