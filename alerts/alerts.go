@@ -164,7 +164,7 @@ func (r Raiser) escalations(ctx context.Context) error {
 		due, takeErr := e.Take(r.DB)
 		if err = cmp.Or(err, takeErr); due && settings.Enabled {
 			r.raise(ctx, Alert{
-				Event: events.Event{Time: store.Now(), Name: e.Agent, Workspace: e.Workspace.Name, Detail: e.Reason},
+				Time: store.Now(), Name: e.Agent, Workspace: e.Workspace.Name, Detail: e.Reason,
 				Cause: Escalated, Card: e.Card, Message: fmt.Sprintf("%s (%s) needs you: %s", e.Title, e.Workspace.Name, e.Reason),
 			}, settings, clients)
 		}

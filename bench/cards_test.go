@@ -11,7 +11,6 @@ import (
 
 	"amux/agents"
 	"amux/board"
-	"amux/e2e/rig"
 	"amux/events"
 	"amux/ops"
 )
@@ -42,7 +41,7 @@ func init() {
 	addSized("card show", target, byAgent("card", "show", "1"))
 	addSized("card pick", target, func(t team) sampler {
 		return then(byAgent("card", "pick")(t), func() time.Duration {
-			t.Amux("card", "drop", fmt.Sprint(int64(rig.JSON[[]board.Card](t.Rig, "card", "list", "--mine", "--pane", t.probe.Name)[0].ID)))
+			t.Amux("card", "drop", fmt.Sprint(int64(t.JSON[[]board.Card]("card", "list", "--mine", "--pane", t.probe.Name)[0].ID)))
 			return 0
 		})
 	})
@@ -75,7 +74,7 @@ func workflowRow(b *bench, cards int, second, verb string) figure {
 	return compareAtLeast(9, func() time.Duration {
 		id := p.Amux("card", "add", "Total the cart")
 		reach := func(status board.Status) {
-			for rig.JSON[ops.CardDetail](p.Rig, "card", "show", id).Status != status {
+			for p.JSON[ops.CardDetail]("card", "show", id).Status != status {
 				time.Sleep(250 * time.Millisecond) // seldom, so that looking does not slow it
 			}
 		}

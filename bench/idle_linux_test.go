@@ -122,7 +122,7 @@ func residentBytes(r *rig.Rig, pid string) int {
 	total := procFields(r, pid)[pages]
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%s/task/*/children", pid))
 	for _, list := range lists {
-		for _, child := range strings.Fields(r.Read(list)) {
+		for child := range strings.FieldsSeq(r.Read(list)) {
 			if f := procFields(r, child); f[flags]&forkedNoExec == 0 { // until then its memory is its parent's
 				total += f[pages]
 			}

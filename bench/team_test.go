@@ -121,7 +121,7 @@ func fill(tx store.Querier, s size, all []events.Agent) (err error) {
 	// Cards come in tens: a milestone, and under it chains of three. The first third is done.
 	desk := board.Desk{Tx: tx, Author: "user", Tell: func(_, _, _ string, _ bool) error { return nil }}
 	for i := 0; i < s.cards && err == nil; i++ {
-		c := board.Card{WorkspaceID: all[0].WorkspaceID, Title: words[:20+i%40], Body: words, Type: "milestone", Status: board.Todo, Creator: "user", Lease: board.Lease{TTL: board.DefaultTTL.Milliseconds()}}
+		c := board.Card{WorkspaceID: all[0].WorkspaceID, Title: words[:20+i%40], Body: words, Type: "milestone", Status: board.Todo, Creator: "user", TTL: board.DefaultTTL.Milliseconds()}
 		if i%10 > 0 {
 			c.Type, c.Parent, c.Paths = "task", board.ID(i-i%10+1), []string{fmt.Sprintf("pkg%d/**", i)}
 		}

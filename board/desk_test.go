@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"amux/agents"
 	"amux/events"
 	"amux/internal/seeded"
 	"amux/internal/store"
@@ -36,7 +35,7 @@ func change(t *rapid.T, d Desk, all []Card) error {
 	case c.Archived:
 		c.Archived = false
 	case verb == "give":
-		c.Give(&events.Agent{Agent: agents.Agent{ID: name, Name: name}}, rapid.SampledFrom([]Status{Assigned, Active}).Draw(t, "status"))
+		c.Give(&events.Agent{ID: name, Name: name}, rapid.SampledFrom([]Status{Assigned, Active}).Draw(t, "status"))
 	case verb == "drop":
 		c.Give(nil, Todo)
 	case verb == "status":

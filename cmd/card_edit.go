@@ -125,7 +125,7 @@ func (a *app) cardAssign(ref *ops.CardRef) *cobra.Command {
 	c := &cobra.Command{
 		Use: "assign ID AGENT", Short: "Give a card to an agent, which is told when it is ready", Args: named(2, 2),
 		RunE: a.onCard(ref, func(ctx context.Context, rest []string) (board.Card, error) {
-			return ops.PutCard.Call(ctx, &a.Client, ops.PutRequest{CardRef: *ref, To: rest[0], CardFields: ops.CardFields{TTL: time.Duration(ttl)}})
+			return ops.PutCard.Call(ctx, &a.Client, ops.PutRequest{CardRef: *ref, To: rest[0], TTL: time.Duration(ttl)})
 		}),
 	}
 	c.Flags().Var(&ttl, "ttl", "its lease: seconds that its holder may be idle (default the card's)")

@@ -27,16 +27,17 @@ func (a *app) errands() *cobra.Command {
 			case "furnish":
 				return guest.Furnish(ctx, os.Stdin)
 			case "look":
-				return answer(ctx, a, guest.Look)
+				return a.answer(ctx, guest.Look)
 			case "save":
-				return answer(ctx, a, guest.Save)
+				return a.answer(ctx, guest.Save)
 			case "end":
-				return answer(ctx, a, func(_ context.Context, id string) (bool, error) { return true, guest.End(id) })
+				return a.answer(ctx, func(_ context.Context, id string) (bool, error) { return true, guest.End(id) })
 			case "sync":
-				return answer(ctx, a, func(ctx context.Context, e sandbox.Errand) (merge.CaughtUp, error) {
-					proc.Setenv(e.Identity) // so that git commits as the user does on the host
+				return a.answer(ctx, func(ctx context.Context, e sandbox.Errand) (merge.CaughtUp, error) {
+					proc.Setenv(e.Identity)
 					return merge.CatchUp(ctx, worktree.Dir(e.Dir), e.Branch, e.Integration, e.SavedAs)
 				})
+
 			case "connect":
 				return guest.Connect(ctx, remote.Stream{ReadCloser: os.Stdin, WriteCloser: os.Stdout})
 			case "hold":
@@ -50,7 +51,7 @@ func (a *app) errands() *cobra.Command {
 	}
 }
 
-func answer[Req, Res any](ctx context.Context, a *app, errand func(context.Context, Req) (Res, error)) error {
+func (a *app) answer[Req, Res any](ctx context.Context, errand func(context.Context, Req) (Res, error)) error {
 	var req Req
 	if err := json.NewDecoder(os.Stdin).Decode(&req); err != nil {
 		return err

@@ -29,7 +29,7 @@ func TestACLIThatIsLoadingStaysStarting(t *testing.T) {
 		"a box after a hook":  {pane: box, reporter: proc.Identify(os.Getpid()), kind: agents.KindStop},
 	} {
 		status := events.Status{State: agents.Starting, Since: store.Now().Add(-c.age), Reporter: c.reporter}
-		if got := review(events.Agent{Agent: agents.Agent{Provider: "gemini"}, Status: status}, c.pane); got.Kind != c.kind || !strings.Contains(got.Detail, c.detail) {
+		if got := review(events.Agent{Provider: "gemini", Status: status}, c.pane); got.Kind != c.kind || !strings.Contains(got.Detail, c.detail) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

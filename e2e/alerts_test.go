@@ -36,7 +36,7 @@ func (r alertLog) next(a events.Agent, cause alerts.Cause) {
 	r.T.Helper()
 	want := a.Name + " " + string(cause)
 	r.Eventually("the alert "+want, func() bool { return slices.Contains(r.raised(), want) })
-	rig.Is(r.Rig, "the alerts", strings.Join(r.raised(), ", "), want)
+	r.Is("the alerts", strings.Join(r.raised(), ", "), want)
 	r.Remove(filepath.Join(r.Root, "alerts"))
 }
 
@@ -93,7 +93,7 @@ func TestAlertsReachTheTerminalAndDesktopButSpareTheWatchedPane(t *testing.T) {
 	term.Flashed(team[1].Name + " (shop/task0) needs input: " + detail)
 	r.next(team[1], alerts.NeedsInput)
 	r.Says(r.AwaitFile(desktop), detail)
-	rig.Is(r.Rig, "the bell has rung", term.Tmux("display", "-p", "#{window_bell_flag}"), "1")
+	r.Is("the bell has rung", term.Tmux("display", "-p", "#{window_bell_flag}"), "1")
 }
 
 func TestAlertsCanBeTurnedOff(t *testing.T) {

@@ -47,14 +47,14 @@ func TestAskGetsTheLastMessageOrTheReply(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	a := r.Team(oracle)[0]
-	rig.Is(r, "the last message", r.Amux("ask", a.Name, `SH: printf 'one\ntwo'`), "one\ntwo")
+	r.Is("the last message", r.Amux("ask", a.Name, `SH: printf 'one\ntwo'`), "one\ntwo")
 	r.Says(r.Prompts(a.Name)[0], "[amux user asks in message #1] ")
-	got := rig.JSON[ops.Answer](r, "ask", a.Name, "SH: amux reply 3 early >/dev/null; echo late")
-	rig.Is(r, "an explicit reply", got, ops.Answer{ID: 3, To: a.Name, Status: ops.Answered, Answer: "early"})
+	got := r.JSON[ops.Answer]("ask", a.Name, "SH: amux reply 3 early >/dev/null; echo late")
+	r.Is("an explicit reply", got, ops.Answer{ID: 3, To: a.Name, Status: ops.Answered, Answer: "early"})
 	r.Reach(a.Name, agents.Idle)
-	rig.Is(r, "messages in the thread", len(r.Messages("--thread", "3")), 2)
+	r.Is("messages in the thread", len(r.Messages("--thread", "3")), 2)
 	r.Says(r.Amux("messages", "--thread", "2"), "#1 ", "one\n    two")
-	rig.Is(r, "asked again", r.Amux("ask", "--wait", "3"), "early")
+	r.Is("asked again", r.Amux("ask", "--wait", "3"), "early")
 	r.Fails("no question", "ask", "--wait", "2")
 	r.Fails("only its receiver", "reply", "1", "mine")
 }
@@ -98,13 +98,13 @@ func TestCtrlCWithdrawsOnlyAQuestionThatHasNotGone(t *testing.T) {
 	queued, second := r.Background("ask", a.Name, "SH: echo dropped")
 	posted(r, 2)
 	for _, p := range []*os.Process{first, second} {
-		rig.Is(r, "signal", p.Signal(os.Interrupt), nil)
+		r.Is("signal", p.Signal(os.Interrupt), nil)
 	}
 	r.Want(taken.Wait(), 130, "amux ask --wait 1")
 	r.Want(queued.Wait(), 130, "#2 was withdrawn")
 	r.Write(gate, "")
-	rig.Is(r, "the answer", r.Amux("ask", "--wait", "1"), "kept")
-	rig.Is(r, "prompts", heard(r, a), once(gate, "kept"))
+	r.Is("the answer", r.Amux("ask", "--wait", "1"), "kept")
+	r.Is("prompts", heard(r, a), once(gate, "kept"))
 }
 
 func TestAnAnswerReachesItsAskerOnce(t *testing.T) {
@@ -129,7 +129,7 @@ func TestAnAnswerReachesItsAskerOnce(t *testing.T) {
 			listening(r, 4)
 			r.Write(gate, "")
 			r.Want(second.Wait(), 0, "second\n")
-			rig.Is(r, "prompts", heard(r, asker), "pushed")
+			r.Is("prompts", heard(r, asker), "pushed")
 			r.Says(r.Prompts(asker.Name)[0], "answers #3 in message #5]")
 
 			killed := r.Start(asker, fmt.Sprintf("amux ask %s '%s' || exit 1", b.Name, once(gate+"2", "orphan")))
@@ -138,8 +138,8 @@ func TestAnAnswerReachesItsAskerOnce(t *testing.T) {
 			r.Eventually("the wait is over", func() bool { return killed.SoFar().Code > 0 && !r.Ringing("hearing-7-") })
 			r.Write(gate+"2", "")
 			r.Outcome(8, messages.Delivered)
-			rig.Is(r, "prompts", heard(r, asker), "pushed|orphan")
-			rig.Is(r, "ctx shows a question or an answer", strings.Contains(r.As(asker, "amux ctx").Out, "#"), false)
+			r.Is("prompts", heard(r, asker), "pushed|orphan")
+			r.Is("ctx shows a question or an answer", strings.Contains(r.As(asker, "amux ctx").Out, "#"), false)
 		})
 	}
 }
@@ -157,10 +157,10 @@ func TestAgentsThatAskEachOtherBothGetAnswers(t *testing.T) {
 	for _, a := range team {
 		codes = append(codes, r.AwaitFile(r.Root+"/"+a.Name+".code"))
 	}
-	rig.Is(r, "one gave way", slices.Contains(codes, "3\n"), true)
+	r.Is("one gave way", slices.Contains(codes, "3\n"), true)
 	r.Eventually("all is delivered", func() bool { return len(r.Messages("--status", "delivered")) == 6 })
 	for _, a := range team {
-		rig.Is(r, "answers that "+a.Name+" got", strings.Count(heard(r, a)+r.Read(r.Root+"/"+a.Name+".out"), "answer-for-"+a.Name), 1)
+		r.Is("answers that "+a.Name+" got", strings.Count(heard(r, a)+r.Read(r.Root+"/"+a.Name+".out"), "answer-for-"+a.Name), 1)
 	}
 }
 
@@ -177,8 +177,8 @@ func TestAskingSeveralAndSynthesizing(t *testing.T) {
 	listening(r, 5)
 	r.Write(r.Root+"/judging", "")
 	r.Want(asking.Wait(), 0, a.Name+" (#1):\n    I am "+a.Name, b.Name+" (#2):\n    I am "+b.Name, judge.Name+" compares them (#5):", b.Name+" answered:")
-	rig.Is(r, "messages that are not delivered", len(r.Messages("--status", "pending")), 0)
-	rig.Is(r, "prompts", heard(r, asker), "")
+	r.Is("messages that are not delivered", len(r.Messages("--status", "pending")), 0)
+	r.Is("prompts", heard(r, asker), "")
 
 	// A command that is killed while it waits for the slowest must not swallow the others' answers.
 	killed := r.Start(asker, fmt.Sprintf("amux ask %s,%s 'SH: [ $AMUX_NAME = %[1]s ] || sleep 999; echo quick' || exit 1", a.Name, b.Name))
@@ -201,16 +201,16 @@ func TestSendingToAllAndQuietly(t *testing.T) {
 	r.Want(r.As(team[0], "amux send all hello"), 0, "delivered to "+team[1].Name, "delivered to "+team[2].Name)
 	r.Fails("--workspace and --task", "send", "all", "which?")
 	r.Fails("not found", "send", team[1].Name+",nobody", "half")
-	rig.Is(r, "messages", len(r.Messages()), 2)
+	r.Is("messages", len(r.Messages()), 2)
 
-	rig.Is(r, "ids", r.Amux("send", "--quiet", "--task", "task0", "all", "by the way"), "3\n4\n5")
+	r.Is("ids", r.Amux("send", "--quiet", "--task", "task0", "all", "by the way"), "3\n4\n5")
 	r.Amux("send", team[1].Name, "loud")
-	rig.Is(r, "prompts", heard(r, team[1]), "hello|loud")
+	r.Is("prompts", heard(r, team[1]), "hello|loud")
 	r.Says(r.Amux("ctx", "--pane", team[1].Name), "#4 from user: by the way") // a person's look does not count
 	r.Want(r.As(team[1], "amux ctx"), 0, "#4 from user: by the way")
-	rig.Is(r, "route", r.Outcome(4, messages.Delivered).Route, messages.Fetched)
-	rig.Is(r, "shown twice", strings.Contains(r.As(team[1], "amux ctx").Out, "by the way"), false)
-	rig.Is(r, "the other task's prompts", heard(r, other), "")
+	r.Is("route", r.Outcome(4, messages.Delivered).Route, messages.Fetched)
+	r.Is("shown twice", strings.Contains(r.As(team[1], "amux ctx").Out, "by the way"), false)
+	r.Is("the other task's prompts", heard(r, other), "")
 }
 
 func TestWaitingForSeveral(t *testing.T) {
@@ -220,7 +220,7 @@ func TestWaitingForSeveral(t *testing.T) {
 	a, b := team[0].Name, team[1].Name
 	release := r.Occupy(team[0])
 	r.Want(r.Try("event", "wait", a+","+b, "--timeout", "0.1"), 1, b+" idle", "timed out: "+a+" is busy")
-	rig.Is(r, "--any", r.Amux("event", "wait", "all", "--any", "--workspace", "shop"), a+" busy\n"+b+" idle")
+	r.Is("--any", r.Amux("event", "wait", "all", "--any", "--workspace", "shop"), a+" busy\n"+b+" idle")
 	both, _ := r.Background("event", "wait", a+","+b)
 	release()
 	r.Want(both.Wait(), 0, a+" idle\n"+b+" idle\n")

@@ -36,7 +36,7 @@ func TestTheAutopilotKeepsToOrderJobsClaimsAndDependencies(t *testing.T) {
 	r.AwaitTurns(1, "build")
 	r.AwaitTurns(3, "build")
 	for _, step := range [][2]int{{3, 5}, {1, 2}, {5, 4}} {
-		rig.Is(r, "the step of a card that must wait", r.Tiles()[step[1]].Step, "")
+		r.Is("the step of a card that must wait", r.Tiles()[step[1]].Step, "")
 		r.Open(fmt.Sprint("go", step[0]))
 		r.AwaitTurns(step[1], "build")
 	}
@@ -46,11 +46,11 @@ func TestTheAutopilotKeepsToOrderJobsClaimsAndDependencies(t *testing.T) {
 	r.Open("go4")
 	r.AwaitStep(4, board.Reviewed)
 	r.AwaitNoServer()
-	rig.Is(r, "the cards that ran", len(r.AllTurns()), 5)
-	rig.Is(r, "what card 4 started from", r.Read(r.Root+"/saw.4"), "TODO.md\ncard-1.txt\ncard-3.txt\n")
-	rig.Is(r, "the main line", r.Git("rev-parse", "main"), main)
+	r.Is("the cards that ran", len(r.AllTurns()), 5)
+	r.Is("what card 4 started from", r.Read(r.Root+"/saw.4"), "TODO.md\ncard-1.txt\ncard-3.txt\n")
+	r.Is("the main line", r.Git("rev-parse", "main"), main)
 	r.Amux("kw", "repo", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestDependenciesThatConflictCallAPerson(t *testing.T) {
@@ -58,7 +58,7 @@ func TestDependenciesThatConflictCallAPerson(t *testing.T) {
 	r := piloted(t, "echo $card >TODO.md", "", "", "--after 1 --after 2")
 	r.Amux("board", "--auto", "--workflow", "mine")
 	r.Says(r.AwaitStep(3, board.Stopped).Escalation, "amux/repo/card-2/integration", "conflict in TODO.md")
-	rig.Is(r, "its turns", r.Turns(3), "")
+	r.Is("its turns", r.Turns(3), "")
 
 	// Merging one sends the other back to its agent, after which they agree.
 	r.Write(r.Root+"/script", "echo $card >TODO.md; git add TODO.md")
@@ -85,9 +85,9 @@ esac`, "")
 		r.AwaitTurns(1, turns)
 		card := r.AwaitStep(1, board.Reviewed)
 		r.Says(r.LastPrompt(1, "mend"), "conflict in TODO.md with main")
-		rig.Is(r, "the file", r.Git("show", card.Branch+":TODO.md"), fmt.Sprint("both ", i+1))
-		rig.Is(r, "the forecast and the main line", card.Forecast+r.Git("rev-parse", "main"), "clean"+main)
-		rig.Is(r, "its diff has the base's work", strings.Contains(r.Amux("diff", "repo", "card-1", "--stat"), "other"), false)
+		r.Is("the file", r.Git("show", card.Branch+":TODO.md"), fmt.Sprint("both ", i+1))
+		r.Is("the forecast and the main line", card.Forecast+r.Git("rev-parse", "main"), "clean"+main)
+		r.Is("its diff has the base's work", strings.Contains(r.Amux("diff", "repo", "card-1", "--stat"), "other"), false)
 	}
 	r.Git("merge", "--quiet", r.Tiles()[1].Branch)
 	r.Eventually("the board says so", func() bool { return r.Tiles()[1].Forecast == "merged" })
@@ -108,8 +108,8 @@ esac`, "--workflow mine")
 	r.ProcessIn(r.Root + "/hook")
 	r.Crash(r.Controller())
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build mend")
-	rig.Is(r, "what it was merging", r.Read(r.Root+"/merging"), r.Git("rev-parse", "main")+"\n")
+	r.Is("the turns", r.Turns(1), "build mend")
+	r.Is("what it was merging", r.Read(r.Root+"/merging"), r.Git("rev-parse", "main")+"\n")
 }
 
 func TestABranchThatFailsTheQueuesCheckStopsAtItsLanding(t *testing.T) {
@@ -123,8 +123,8 @@ func TestABranchThatFailsTheQueuesCheckStopsAtItsLanding(t *testing.T) {
 	r.Amux("card", "start", "1")
 	r.AwaitStep(1, board.Reviewed)
 	r.Says(r.LastPrompt(1, "mend"), "the check fails")
-	rig.Is(r, "the turns", r.Turns(1), "build review mend mend") // the queue tells of the last failure too
-	rig.Is(r, "who mended it", r.AllTurns()[2].Provider, "one")
+	r.Is("the turns", r.Turns(1), "build review mend mend") // the queue tells of the last failure too
+	r.Is("who mended it", r.AllTurns()[2].Provider, "one")
 }
 
 func TestABrokenSetupDoesNotUseUpTheBoard(t *testing.T) {
@@ -134,7 +134,7 @@ func TestABrokenSetupDoesNotUseUpTheBoard(t *testing.T) {
 	r.Amux("board", "--auto", "-j", "1", "--workflow", "mine")
 	r.AwaitStep(4, board.Stopped)
 	r.Amux("board", "--auto=false")
-	rig.Is(r, "the fifth card's step", r.Tiles()[5].Step, "")
+	r.Is("the fifth card's step", r.Tiles()[5].Step, "")
 	r.Amux("board", "--auto", "--workflow", "mine")
 	r.Open("mended")
 	r.Amux("card", "start", "1")
@@ -207,7 +207,7 @@ func TestTwentyCardsFinishWhileTheControllerIsKilled(t *testing.T) {
 				running++
 			}
 		}
-		rig.Is(r, "more cards run than there are jobs", running > jobs, false)
+		r.Is("more cards run than there are jobs", running > jobs, false)
 	}
 	t.Logf("the controller was killed %d times", kills)
 	for card, tile := range r.Tiles() {
@@ -218,13 +218,13 @@ func TestTwentyCardsFinishWhileTheControllerIsKilled(t *testing.T) {
 		if r.Turns(card) != want || strings.Count(r.History(card), " began with ") != len(strings.Fields(want)) {
 			t.Fatalf("want the turns %s, got %s:\n%s", want, r.Turns(card), r.History(card))
 		}
-		rig.Is(r, "the work", r.Git("show", fmt.Sprintf("%s:card-%d.txt", tile.Branch, card)), work)
-		rig.Is(r, "it has what no agent wrote", slices.ContainsFunc(strings.Fields(filesOn(r, tile.Branch)), func(f string) bool { return f == "made" || f == "checked" }), false)
+		r.Is("the work", r.Git("show", fmt.Sprintf("%s:card-%d.txt", tile.Branch, card)), work)
+		r.Is("it has what no agent wrote", slices.ContainsFunc(strings.Fields(filesOn(r, tile.Branch)), func(f string) bool { return f == "made" || f == "checked" }), false)
 		for _, earlier := range after[card] {
 			r.Says(r.Read(fmt.Sprintf("%s/saw.%d", r.Root, card)), fmt.Sprintf("card-%d.txt", earlier))
 		}
 	}
-	rig.Is(r, "branches and worktrees", [2]int{len(r.Branches()), r.Worktrees()}, [2]int{2 * cards, 2 * cards})
+	r.Is("branches and worktrees", [2]int{len(r.Branches()), r.Worktrees()}, [2]int{2 * cards, 2 * cards})
 	r.Amux("board", "--auto=false")
 	r.AwaitNoServer()
 }

@@ -28,7 +28,7 @@ func gatedBoard(t *testing.T) *rig.Rig {
 func tileIn(r *rig.Rig, column ops.Column, passes func(ops.Tile) bool) (found ops.Tile) {
 	r.T.Helper()
 	r.Eventually("the card is in "+column.Name, func() bool {
-		columns := rig.JSON[[]ops.Wall](r, "board")[0].Columns
+		columns := r.JSON[[]ops.Wall]("board")[0].Columns
 		cards := columns[slices.IndexFunc(columns, column.Is)].Cards
 		i := slices.IndexFunc(cards, func(t ops.Tile) bool { return t.ID == 1 && passes(t) })
 		if i >= 0 {
@@ -73,7 +73,7 @@ func TestBoardAddsEditsAndFinishesCards(t *testing.T) {
 	term.Shows("is in no workflow")
 	term.Press("C-c", "x", "n", "k", "x", "y")
 	term.Shows("done 1", "todo 1", "▶ #1")
-	rig.Is(r, "the other card", rig.JSON[board.Card](r, "card", "show", "2").Status, board.Todo)
+	r.Is("the other card", r.JSON[board.Card]("card", "show", "2").Status, board.Todo)
 	term.Press("u", "y")
 	term.Shows("todo 2")
 
@@ -178,7 +178,7 @@ func TestBoardShowsEveryWorkspaceOutsideARepository(t *testing.T) {
 	r.Amux("card", "add", "Total the cart")
 	other := r.In(r.NewRepo("manual"))
 	other.Amux("card", "add", "Write the guide")
-	rig.Is(r, "a repository's own", other.Amux("board"), "manual: autopilot off\n\ntodo (1)\n  #2 Write the guide")
+	r.Is("a repository's own", other.Amux("board"), "manual: autopilot off\n\ntodo (1)\n  #2 Write the guide")
 	r.Says(r.In(r.Root).Amux("board"), "repo: autopilot off", "manual: autopilot off")
 	r.Terminal(80, 24, "amux board nowhere").Shows("not found", "[exit 1]")
 

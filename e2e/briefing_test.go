@@ -23,7 +23,7 @@ func injected(r *rig.Rig, a events.Agent, fields string) string {
 		Output struct{ AdditionalContext string } `json:"hookSpecificOutput"`
 	}
 	if out := r.As(a, "echo '{"+fields+"}' | amux event emit").Out; out != "" {
-		rig.Is(r, "decoding "+out, json.Unmarshal([]byte(out), &reply), nil)
+		r.Is("decoding "+out, json.Unmarshal([]byte(out), &reply), nil)
 	}
 	return reply.Output.AdditionalContext
 }
@@ -41,21 +41,21 @@ func TestAnAgentIsBriefedWhenItsContextIsNew(t *testing.T) {
 	r.Want(r.Try("ctx", "--briefing", "--pane", a.Name), 0, "none has been injected", "Prices are cents")
 	first := injected(r, a, sessionStart("startup"))
 	r.Says(first, "You are "+a.Name, "Your role is developer. You write the code", "#1 user: Prices are cents")
-	rig.Is(r, "on resuming", injected(r, a, sessionStart("resume")), "")
+	r.Is("on resuming", injected(r, a, sessionStart("resume")), "")
 
 	r.Want(r.As(team[1], "amux note --pin Review in pairs; amux note --pin --scope agent private; amux note unpinned"), 0)
 	r.Amux("card", "add", "Build the cart", "--to", a.Name)
 	r.Want(r.Try("ask", a.Name, "--timeout", "0", "Is it done?"), 3)
 	r.Want(r.As(a, "amux note --unpin 1"), 1, "not yours")
 	r.Amux("note", "--unpin", "1")
-	rig.Is(r, "what was injected", r.As(a, "amux ctx --briefing").Out, first)
+	r.Is("what was injected", r.As(a, "amux ctx --briefing").Out, first)
 	for _, source := range []string{"clear", "compact"} {
 		again := injected(r, a, sessionStart(source))
 		r.Says(again, "Review in pairs", "Build the cart", "user asks you: Is it done?")
 		for _, absent := range []string{"Prices", "private", "unpinned"} {
-			rig.Is(r, "it holds "+absent, strings.Contains(again, absent), false)
+			r.Is("it holds "+absent, strings.Contains(again, absent), false)
 		}
-		rig.Is(r, "what was injected", r.As(a, "amux ctx --briefing").Out, again)
+		r.Is("what was injected", r.As(a, "amux ctx --briefing").Out, again)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestContextAndBriefingStaySmall(t *testing.T) {
 	a := r.Spawn("spw", "shop", "--role", "developer")[0]
 	r.Spawn("spg", "shop", "crowd", "--shared", "-a", rig.Sleeper+":31")
 	db, err := store.Open(t.Context(), paths.State(r.State).Store())
-	rig.Is(r, "opening the store", err, nil)
+	r.Is("opening the store", err, nil)
 	err = db.Tx(func(tx store.Querier) error {
 		self, err := events.ByID(tx, a.ID)
 		for i := 0; i < 10_000 && err == nil; i++ {
@@ -82,7 +82,7 @@ func TestContextAndBriefingStaySmall(t *testing.T) {
 		}
 		return err
 	})
-	rig.Is(r, "filling the store", errors.Join(err, db.Close()), nil)
+	r.Is("filling the store", errors.Join(err, db.Close()), nil)
 	r.Want(r.As(a, fmt.Sprintf("for i in $(seq 22); do amux card add \"Card $i\" --body '%s' --paths part$i --to %s; done", long, a.Name)), 0)
 
 	briefing, context := injected(r, a, sessionStart("startup")), r.As(a, "amux ctx").Out
@@ -103,14 +103,14 @@ func TestFocusHoldsNoticesAndNotMessages(t *testing.T) {
 	r.Amux("card", "add", "Cart")
 	for i, attention := range []string{"focus", "away"} {
 		r.Want(r.As(a, "amux team "+attention), 0, "takes no notices")
-		rig.Is(r, "attention", string(r.Agent(a.Name).Attention), attention)
+		r.Is("attention", string(r.Agent(a.Name).Attention), attention)
 		r.Amux("card", "comment", "1", "@"+a.Name+" first "+attention)
 		r.Amux("card", "comment", "1", "@"+a.Name+" second "+attention)
 		r.Amux("send", a.Name, "direct")
-		rig.Is(r, "prompts", strings.Count(heard(r, a), "first "+attention), 0)
+		r.Is("prompts", strings.Count(heard(r, a), "first "+attention), 0)
 		r.Want(r.As(a, "amux team back"), 0)
 		r.Says(heard(r, a), "first "+attention, "second "+attention)
-		rig.Is(r, "prompts", len(r.Prompts(a.Name)), 2*(i+1))
+		r.Is("prompts", len(r.Prompts(a.Name)), 2*(i+1))
 	}
 }
 
@@ -133,10 +133,10 @@ func TestTeamOffLosesNothing(t *testing.T) {
 	r.Want(r.As(team[0], "amux restore shop"), 4, "turned teamwork off")
 	r.Write(gate, "")
 	r.Amux("send", b.Name, "a person's")
-	rig.Is(r, "prompts", heard(r, b)+"/"+heard(r, team[0]), once(gate, "answer")+"|a person's/")
+	r.Is("prompts", heard(r, b)+"/"+heard(r, team[0]), once(gate, "answer")+"|a person's/")
 	r.Want(r.Try("spa", "shop", "task0"), 0, "amux team on shop")
 
 	r.Amux("team", "on", "shop")
 	r.Says(heard(r, b), "|queued")
-	rig.Is(r, "the asker's prompts", heard(r, team[0]), "answer")
+	r.Is("the asker's prompts", heard(r, team[0]), "answer")
 }

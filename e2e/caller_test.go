@@ -18,7 +18,7 @@ func TestAgentArgumentResolution(t *testing.T) {
 	for ref, want := range map[string]string{
 		docs.Pane: docs.Name, docs.Name: docs.Name, "@" + docs.Name: docs.Name, strings.ToUpper(docs.Name): docs.Name, "@r0c1": team[1].Name,
 	} {
-		if got := rig.JSON[ops.ContextResult](r, "ctx", "--pane", ref).Self.Name; got != want {
+		if got := r.JSON[ops.ContextResult]("ctx", "--pane", ref).Self.Name; got != want {
 			t.Errorf("%s is %s, want %s", ref, got, want)
 		}
 	}

@@ -34,7 +34,7 @@ func TestACardsAlertOutlivesAControllerThatIsKilledOnItsWayThere(t *testing.T) {
 	t.Parallel()
 	r := alertLog{rig.New(t)}
 	tmux, err := proc.Find("tmux")
-	rig.Is(r.Rig, "the error", err, nil)
+	r.Is("the error", err, nil)
 	// It holds, once, the look for terminals that comes before an alert.
 	r.Write(r.Root+"/spy/tmux", fmt.Sprintf(`#!/bin/sh
 case "$*" in *list-clients*) test -e %[1]s || { echo $$ >%[1]s; exec %s; } ;; esac

@@ -34,7 +34,7 @@ func TestTheAutopilotGivesNoAgentMoreAccessThroughACard(t *testing.T) {
 	r.Want(r.As(reviewer, "amux card edit 1 --body More && amux card drop 2 && amux card archive --undo 3 && amux card comment 4 Fine && amux card add Added"), 0)
 	r.Want(r.As(lead, "amux card add Led"), 0)
 	r.Want(r.As(developer, "amux card add Developed"), 0)
-	rig.Is(r, "the comments and notes", noteTexts(r.Card(5).Comments)+r.Amux("notes"), "")
+	r.Is("the comments and notes", noteTexts(r.Card(5).Comments)+r.Amux("notes"), "")
 	r.Amux("board", "--auto", "-j", "8", "--workflow", "manual")
 	for _, card := range []int{4, 6, 7} {
 		r.AwaitStep(card, board.Gated)
@@ -42,7 +42,7 @@ func TestTheAutopilotGivesNoAgentMoreAccessThroughACard(t *testing.T) {
 	for _, card := range []int{1, 2, 3, 5} {
 		tile := r.AwaitEscalation(card, "held back")
 		r.Says(tile.Escalation, reviewer.Name+" added or changed it", "read-only access", fmt.Sprint("amux card start ", card))
-		rig.Is(r, "its step", tile.Step, "")
+		r.Is("its step", tile.Step, "")
 	}
 	r.Hears(reviewer, `"Added" was escalated to your user: held back`)
 
@@ -61,7 +61,7 @@ func TestACardEditedOnItsWayStopsBeforeAPhaseWithMoreAccess(t *testing.T) {
 	r.Want(r.As(reviewer, "amux card edit 1 --body More"), 0)
 	r.Open("go")
 	r.Says(r.AwaitStep(1, board.Stopped).Escalation, "held back", reviewer.Name, "amux card start 1")
-	rig.Is(r, "the turns", r.Turns(1), "build")
+	r.Is("the turns", r.Turns(1), "build")
 	r.Amux("card", "start", "1")
 	r.AwaitStep(1, board.Reviewed)
 	r.Says(r.LastPrompt(1, "review"), "More")
@@ -81,7 +81,7 @@ func TestTheSpawnPolicyHoldsForCards(t *testing.T) {
 			r.Want(r.As(lead, "amux card add Led"), 0)
 			r.AwaitEscalation(1, want)
 			r.AwaitStep(2, board.Reviewed)
-			rig.Is(r, "the turns", r.Turns(1), "")
+			r.Is("the turns", r.Turns(1), "")
 		})
 	}
 }
@@ -93,7 +93,7 @@ func TestCardsThatAddCardsEndAtTheDepthLimit(t *testing.T) {
 	r.Amux("board", "--auto")
 	r.AwaitEscalation(3, "only 1 levels deep")
 	r.AwaitStep(2, board.Reviewed)
-	rig.Is(r, "the cards", r.Cards(), "#1 #2 #3")
+	r.Is("the cards", r.Cards(), "#1 #2 #3")
 }
 
 func TestAnAgentThatStartsACardIsHeldToTheSpawnPolicy(t *testing.T) {
@@ -115,7 +115,7 @@ func TestWhoseCardsAWorkflowMayRun(t *testing.T) {
 	edit, full := grid.Spec{Command: "claude", Provider: "claude", Access: agents.Edit}, grid.Spec{Command: "claude", Provider: "claude", Access: agents.Full}
 	raw := grid.Spec{Command: "make", Access: agents.Inherit}
 	hand := func(access agents.Access, guest string, script bool) ops.Hand {
-		return ops.Hand{Agent: agents.Agent{Access: access, Sandbox: agents.Sandbox{SandboxName: guest}}, Script: script}
+		return ops.Hand{Access: access, SandboxName: guest, Script: script}
 	}
 	for name, c := range map[string]struct {
 		hand ops.Hand

@@ -18,28 +18,28 @@ import (
 func TestCardFieldsAndTheirJSON(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
-	rig.Is(r, "the list before any workspace", r.Amux("card", "list", "--json"), "[]")
-	rig.Is(r, "the first card", r.Amux("card", "add", "Shop", "--type", "milestone"), "1")
+	r.Is("the list before any workspace", r.Amux("card", "list", "--json"), "[]")
+	r.Is("the first card", r.Amux("card", "add", "Shop", "--type", "milestone"), "1")
 	r.Amux("card", "add", "Cart", "--parent", "1", "--paths", "cart/", "--paths", "*.{go,md}", "--ttl", "2m")
 	r.Want(r.Exec("Line one\nline two", "amux", "card", "add", "Total", "--parent", "#1", "--after", "2", "--type", "BUG", "--body", "-"), 0, "3")
 	r.Says(r.Amux("card", "list", "--json"),
 		`{"id":1,"title":"Shop","type":"milestone","status":"todo","assignee":"","parent":null,"after":[],"paths":[],`,
 		`"paths":["cart/**","*.{go,md}"]`, `"type":"bug","status":"todo","assignee":"","parent":1,"after":[2],"paths":[],"waits":1`)
-	rig.Is(r, "the lease", r.Card(2).TTL, 120)
-	rig.Is(r, "the standard lease", r.Card(3).TTL, 1800)
+	r.Is("the lease", r.Card(2).TTL, 120)
+	r.Is("the standard lease", r.Card(3).TTL, 1800)
 	r.Says(r.Amux("card", "show", "3"), "#3 Total", "#2 (1 unfinished)", "    Line one\n    line two")
 
 	r.Amux("card", "edit", "3", "--title", "Sum", "--after", "none", "--parent", "none", "--body", "", "--paths", "sum.go", "--workflow", "manual")
 	c := r.Card(3)
-	rig.Is(r, "the edited card", fmt.Sprint(c.Title, c.After, c.Parent, c.Waits, c.Body, c.Paths, c.Type, c.Workflow), fmt.Sprint("Sum", board.IDs{}, board.ID(0), 0, "", []string{"sum.go"}, "bug", "manual"))
+	r.Is("the edited card", fmt.Sprint(c.Title, c.After, c.Parent, c.Waits, c.Body, c.Paths, c.Type, c.Workflow), fmt.Sprint("Sum", board.IDs{}, board.ID(0), 0, "", []string{"sum.go"}, "bug", "manual"))
 
 	for _, step := range [][2]string{
 		{"block 2 no API", "blocked"}, {"review 2", "review"}, {"done 2 shipped", "done"}, {"done 2", "done"}, {"comment 2 nice", "done"}, {"drop 2", "todo"},
 	} {
-		rig.Is(r, step[0], string(rig.JSON[board.Card](r, strings.Fields("card "+step[0])...).Status), step[1])
+		r.Is(step[0], string(r.JSON[board.Card](strings.Fields("card "+step[0])...).Status), step[1])
 	}
-	rig.Is(r, "the history", noteTexts(r.Card(2).Comments), "no API asks for a review shipped nice put it back")
-	rig.Is(r, "notes, which leave comments out", r.Amux("notes"), "")
+	r.Is("the history", noteTexts(r.Card(2).Comments), "no API asks for a review shipped nice put it back")
+	r.Is("notes, which leave comments out", r.Amux("notes"), "")
 }
 
 func TestCardTextStaysText(t *testing.T) {
@@ -49,10 +49,10 @@ func TestCardTextStaysText(t *testing.T) {
 		"- item": {"- item"}, "--force is broken": {"--force is broken"}, "--help": {"--", "--help"}, "-1 is wrong": {"-1", "is", "wrong"},
 		"drop --json from ls": {"drop", "--json", "from", "ls"}, "two lines": {"two\n\tlines"}, `$(x) '%s' #{pane_id}`: {`$(x) '%s' #{pane_id}`},
 	} {
-		c := rig.JSON[board.Card](r, append([]string{"card", "add"}, args...)...)
+		c := r.JSON[board.Card](append([]string{"card", "add"}, args...)...)
 		r.Amux(append([]string{"card", "comment", c.ID.String()}, args...)...)
-		rig.Is(r, "the title", c.Title, want)
-		rig.Is(r, "the comment", strings.Join(strings.Fields(noteTexts(r.Card(c.ID).Comments)), " "), want)
+		r.Is("the title", c.Title, want)
+		r.Is("the comment", strings.Join(strings.Fields(noteTexts(r.Card(c.ID).Comments)), " "), want)
 	}
 	const sly = "a\x1b]0;title\a\x1b[2J\u202eb\n#9 forged"
 	id := r.Amux("card", "add", sly, "--body", sly)
@@ -83,7 +83,7 @@ func TestCardMistakesAreRefusedWithACause(t *testing.T) {
 		r.Fails(want, strings.Fields("card "+line)...)
 	}
 	r.Fails("title is empty", "card", "add", " ")
-	rig.Is(r, "the cards", r.Amux("card", "list", "--json"), before)
+	r.Is("the cards", r.Amux("card", "list", "--json"), before)
 }
 
 func TestCardListShowsTheHierarchyAndFilters(t *testing.T) {
@@ -95,18 +95,18 @@ func TestCardListShowsTheHierarchyAndFilters(t *testing.T) {
 	} {
 		r.Amux(strings.Fields("card " + line)...)
 	}
-	rig.Is(r, "the list", r.Amux("card", "list"), `#1  todo  -  Shop (initiative, 0/1 done)
+	r.Is("the list", r.Amux("card", "list"), `#1  todo  -  Shop (initiative, 0/1 done)
 #3  todo  -    Cart (milestone, 1/2 done)
 #4  done  -      Items
 #5  todo  -      Total (after #2 #4)
 #2  todo  -  Loose`)
 	for filter, want := range map[string]string{"--status done": "#4", "--parent 3": "#4 #5", "--ready": "#2", "--archived": "#6", "-n 4": "#1 #2 #3 #5"} {
-		rig.Is(r, filter, r.Cards(strings.Fields(filter)...), want)
+		r.Is(filter, r.Cards(strings.Fields(filter)...), want)
 	}
 	r.Want(r.Try("card", "list", "-n", "2"), 0, "3 more cards")
 	r.Want(r.Try("card", "list", "--status", "review"), 0, "no card matches")
 	r.Amux("card", "archive", "--undo", "6")
-	rig.Is(r, "the progress", r.Card(3).Children, board.Progress{Done: 1, Total: 3})
+	r.Is("the progress", r.Card(3).Children, board.Progress{Done: 1, Total: 3})
 }
 
 func TestCardsBelongToTheWorkspaceAndOutliveAgents(t *testing.T) {
@@ -117,8 +117,8 @@ func TestCardsBelongToTheWorkspaceAndOutliveAgents(t *testing.T) {
 	r.In(sub).Amux("card", "add", "Before any agent", "--paths", "cart.go")
 	first := r.Team("claude")[0]
 	r.Want(r.As(first, "amux card pick"), 0, "#1 Before any agent")
-	rig.Is(r, "the cards from a worktree", r.In(first.Worktree).Cards(), "#1")
-	rig.Is(r, "the cards of another repository", r.In(r.NewRepo("else")).Cards(), "")
+	r.Is("the cards from a worktree", r.In(first.Worktree).Cards(), "#1")
+	r.Is("the cards of another repository", r.In(r.NewRepo("else")).Cards(), "")
 
 	r.Amux("kw", "shop")
 	r.Eventually("the card is free again", func() bool { return r.Card(1).Status == board.Todo })
@@ -131,8 +131,8 @@ func TestCardsBelongToTheWorkspaceAndOutliveAgents(t *testing.T) {
 	r.Fails("several workspaces", "card", "add", "Whose?")
 	r.Amux("card", "add", "By name", "--workspace", "site")
 	r.Amux("card", "add", "By assignee", "--to", stranger.Name)
-	rig.Is(r, "site's cards", r.Cards("--workspace", "site"), "#2 #3")
-	rig.Is(r, "shop's cards", r.Cards("--workspace", "shop"), "#1")
+	r.Is("site's cards", r.Cards("--workspace", "site"), "#2 #3")
+	r.Is("shop's cards", r.Cards("--workspace", "shop"), "#1")
 	r.Fails("card's workspace", "card", "assign", "1", stranger.Name)
 	for _, command := range []string{"show 1", "pick 1", "done 1", "add x --after 1"} {
 		r.Want(r.As(stranger, "amux card "+command), 1, "no card #1")
@@ -159,8 +159,8 @@ func TestPickPrefersMyAssignmentsAndSkipsWhatIsNotReady(t *testing.T) {
 	r.Want(r.As(me, "amux card pick 2"), 1, other.Name+"'s")
 	r.Want(r.As(me, "amux card pick 5"), 1, "comes after #2")
 	r.Want(r.As(me, "amux card done 4 && amux card pick 4"), 1, "finished")
-	rig.Is(r, "my cards", r.Cards("--mine", "--pane", me.Name), "#4 #5 #6")
-	rig.Is(r, "the status after a repeated assignment", rig.JSON[board.Card](r, "card", "assign", "6", me.Name).Status, board.Active)
+	r.Is("my cards", r.Cards("--mine", "--pane", me.Name), "#4 #5 #6")
+	r.Is("the status after a repeated assignment", r.JSON[board.Card]("card", "assign", "6", me.Name).Status, board.Active)
 
 	r.Amux("card", "done", "2")
 	r.Want(r.As(me, "amux card pick && amux card pick"), 0, "#5 Mine-later", "#3 Later")
@@ -176,7 +176,7 @@ func TestThirtyTwoAgentsNeverShareACard(t *testing.T) {
 	r := rig.New(t)
 	r.Want(r.Exec("", "sh", "-c", fmt.Sprintf("for n in $(seq %d); do amux card add card $n || exit; done", cards)), 0)
 	team := r.Spawn("spw", "shop", "--shared", "-a", rig.Sleeper+":32")
-	rig.Is(r, "the agents", len(team), 32)
+	r.Is("the agents", len(team), 32)
 	picked := make([]rig.Result, len(team))
 	var all sync.WaitGroup
 	for i, a := range team {
@@ -196,9 +196,9 @@ func TestThirtyTwoAgentsNeverShareACard(t *testing.T) {
 			holders[c.ID] = team[i].Name
 		}
 	}
-	rig.Is(r, "the cards picked", len(holders), cards)
-	for _, c := range rig.JSON[[]board.Card](r, "card", "list") {
-		rig.Is(r, "the holder of "+c.ID.String(), c.Assignee, holders[c.ID])
+	r.Is("the cards picked", len(holders), cards)
+	for _, c := range r.JSON[[]board.Card]("card", "list") {
+		r.Is("the holder of "+c.ID.String(), c.Assignee, holders[c.ID])
 	}
 }
 
@@ -214,12 +214,12 @@ func TestFinishingACardWakesWhoeverItUnblocks(t *testing.T) {
 	r.Hears(first, `"Tests" is assigned to you`)
 	r.Hears(lead, `"Docs" is ready`, first.Name+" finished it", first.Branch)
 	r.Amux("card", "review", "2")
-	rig.Is(r, "what the one who still waits was sent", len(messagesTo(r, second)), 0)
+	r.Is("what the one who still waits was sent", len(messagesTo(r, second)), 0)
 	r.Amux("card", "done", "2")
 	r.Hears(second, "amux card pick 3", "In euros")
 
 	r.Amux("card", "review", "2", "Not so fast")
-	rig.Is(r, "what it waits for once that is taken up again", r.Card(3).Waits, 1)
+	r.Is("what it waits for once that is taken up again", r.Card(3).Waits, 1)
 }
 
 func TestAnAgentIsNotCalledToACardThatItHasTaken(t *testing.T) {
@@ -229,13 +229,13 @@ func TestAnAgentIsNotCalledToACardThatItHasTaken(t *testing.T) {
 	r.Want(r.As(a, "amux team focus"), 0)
 	r.Amux("card", "add", "Cart", "--to", a.Name, "--body", "One\n\nTwo")
 	r.Want(r.As(a, "amux card pick"), 0)
-	rig.Is(r, "the notices that wait", len(r.Messages("--status", "pending")), 0)
+	r.Is("the notices that wait", len(r.Messages("--status", "pending")), 0)
 	r.Amux("card", "add", "Total", "--to", a.Name, "--after", "1")
 	r.Amux("card", "add", "Docs", "--to", a.Name, "--after", "1")
 	r.Amux("card", "comment", "2", "In euros")
 	r.Want(r.As(a, "amux card done 1 && amux card pick 2 && amux team back"), 0)
 	r.Hears(a, "In euros", "amux card pick 3")
-	rig.Is(r, "the cards that it was called to", strings.Count(strings.Join(r.Prompts(a.Name), ""), "is assigned to you"), 1)
+	r.Is("the cards that it was called to", strings.Count(strings.Join(r.Prompts(a.Name), ""), "is assigned to you"), 1)
 }
 
 func TestAnArchivedCardDoesNotComeBackToWaitForEver(t *testing.T) {
@@ -248,7 +248,7 @@ func TestAnArchivedCardDoesNotComeBackToWaitForEver(t *testing.T) {
 	r.Fails("amux card archive --undo 1", "card", "archive", "--undo", "2")
 	r.Amux("card", "archive", "--undo", "1")
 	r.Amux("card", "archive", "--undo", "2")
-	rig.Is(r, "what it waits for", r.Card(2).Waits, 1)
+	r.Is("what it waits for", r.Card(2).Waits, 1)
 }
 
 func messagesTo(r *rig.Rig, a events.Agent) (bodies []string) {
@@ -273,14 +273,14 @@ func TestCommentsArriveAsOneMessageWhenIdle(t *testing.T) {
 	r.Amux("card", "comment", "1", "third for @"+assignee.Name, strings.Repeat("long ", 1000))
 	r.Hears(named, "second")
 	r.Hears(creator, "first", "third")
-	rig.Is(r, "the prompts of the busy assignee", len(r.Prompts(assignee.Name)), 2)
+	r.Is("the prompts of the busy assignee", len(r.Prompts(assignee.Name)), 2)
 	release()
 	r.Hears(assignee, "third")
 	batch := r.Bodies(assignee)[2]
 	r.Says(batch, "user wrote: first", creator.Name+" wrote: second", "third", "`amux card show 1` has the rest")
-	rig.Is(r, "how often the last is in it", strings.Count(batch, "third"), 1)
-	rig.Is(r, "what the bystander was sent", len(messagesTo(r, bystander)), 0)
-	rig.Is(r, "the creator was sent its own", strings.Contains(strings.Join(messagesTo(r, creator), ""), "second"), false)
+	r.Is("how often the last is in it", strings.Count(batch, "third"), 1)
+	r.Is("what the bystander was sent", len(messagesTo(r, bystander)), 0)
+	r.Is("the creator was sent its own", strings.Contains(strings.Join(messagesTo(r, creator), ""), "second"), false)
 }
 
 func TestACommentThatArrivesAsABatchIsTypedIsNeitherLostNorRepeated(t *testing.T) {
@@ -301,7 +301,7 @@ func TestACommentThatArrivesAsABatchIsTypedIsNeitherLostNorRepeated(t *testing.T
 	}
 	r.Hears(a, words[len(words)-1])
 	got := slices.DeleteFunc(strings.Fields(strings.Join(r.Bodies(a), " ")), func(word string) bool { return word[0] != '<' })
-	rig.Is(r, "the comments", strings.Join(got, ""), strings.Join(words, ""))
+	r.Is("the comments", strings.Join(got, ""), strings.Join(words, ""))
 	r.Eventually("each message is proved", func() bool { return len(r.Messages("--status", "delivered")) == len(r.Messages()) })
 }
 
@@ -319,8 +319,8 @@ func TestADiscussionIsClosedWithASummary(t *testing.T) {
 	r.Want(r.As(host, "amux card done 1"), 1, "summary")
 	r.Want(r.As(host, "amux card done 1 Integer cents"), 0)
 	r.Hears(first, "closed the discussion", "Integer cents")
-	rig.Is(r, "the invitations to the first", strings.Count(strings.Join(r.Bodies(first), ""), "asks you"), 1)
-	rig.Is(r, "the summary's kind", r.Card(1).Comments[1].Kind, "decision")
+	r.Is("the invitations to the first", strings.Count(strings.Join(r.Bodies(first), ""), "asks you"), 1)
+	r.Is("the summary's kind", r.Card(1).Comments[1].Kind, "decision")
 	r.AllReach(team, agents.Idle)
 }
 
@@ -338,7 +338,7 @@ func TestCompletionOffersCardsRolesAndWorkflows(t *testing.T) {
 	} {
 		r.Says(r.Amux(append(strings.Fields("__complete "+line), "")...), want)
 	}
-	rig.Is(r, "what a message's id is completed with", r.Amux("__complete", "reply", ""), ":4")
+	r.Is("what a message's id is completed with", r.Amux("__complete", "reply", ""), ":4")
 }
 
 func TestAFirstCardGoesToTheWorkspaceUsedLast(t *testing.T) {

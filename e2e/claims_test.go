@@ -19,7 +19,7 @@ func TestClaimsNameTheirHolderAndEndWithTheCardOrAgent(t *testing.T) {
 	ann, bob := team[0], team[1]
 	r.Amux("card", "add", "Cart", "--paths", "cart/", "--to", ann.Name)
 	r.Amux("card", "add", "Total", "--paths", "cart/total.go")
-	rig.Is(r, "the claims before a pick", r.Amux("claim", "--json"), `{"claims":[],"overlaps":[]}`)
+	r.Is("the claims before a pick", r.Amux("claim", "--json"), `{"claims":[],"overlaps":[]}`)
 	r.Want(r.As(ann, `amux card pick && amux claim cart/own.go "$PWD/README.md"`), 0, "README.md, claimed by "+ann.Name)
 
 	held := "cart/**, claimed by " + ann.Name + " for card #1"
@@ -31,7 +31,7 @@ func TestClaimsNameTheirHolderAndEndWithTheCardOrAgent(t *testing.T) {
 	r.Want(r.As(bob, "amux claim --release README.md"), 0, "no such claim")
 	r.Fails("only an agent", "claim", "a.go")
 	paths := func() (list []string) {
-		for _, c := range rig.JSON[ops.ClaimResult](r, "claim").Claims {
+		for _, c := range r.JSON[ops.ClaimResult]("claim").Claims {
 			if c.Holder == ann.Name {
 				list = append(list, c.Path)
 			}
@@ -43,14 +43,14 @@ func TestClaimsNameTheirHolderAndEndWithTheCardOrAgent(t *testing.T) {
 		{"amux card done 1", "[README.md]"}, {"amux claim b.go && amux claim --release", "[]"}, {"amux claim c.go", "[c.go]"},
 	} {
 		r.Want(r.As(ann, step[0]), 0)
-		rig.Is(r, "the claims after "+step[0], fmt.Sprint(paths()), step[1])
+		r.Is("the claims after "+step[0], fmt.Sprint(paths()), step[1])
 	}
 	r.Amux("ka", ann.Name)
 	r.Want(r.As(bob, "amux claim c.go"), 0)
 	process := r.PaneProcess(bob.Pane)
 	r.Crash(r.Controller())
 	r.Crash(process)
-	rig.Is(r, "the claims once both have ended", r.Amux("claim"), "")
+	r.Is("the claims once both have ended", r.Amux("claim"), "")
 }
 
 func TestEditingAClaimedFileIsAnsweredThroughTheHook(t *testing.T) {
@@ -111,5 +111,5 @@ func TestAPreCommitHookKeepsOffClaimedFiles(t *testing.T) {
 	r.Says(r.In(owner.Worktree).Amux("claim"), held)
 	r.Amux("kw", "shop")
 	r.Want(commit(r.Dir), 0)
-	rig.Is(r, "the commits", strings.Count(r.Git("log", "--oneline"), "Person"), 1)
+	r.Is("the commits", strings.Count(r.Git("log", "--oneline"), "Person"), 1)
 }

@@ -70,7 +70,7 @@ func TestALockedWorktreeIsKeptEvenWhileItIsAway(t *testing.T) {
 	r.In(away).Git("status")
 	r.Git("worktree", "unlock", a.Worktree)
 	r.Amux("gc")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestForceSavesNothingOfAWorktreeThatIsOnlyLocked(t *testing.T) {
@@ -78,6 +78,6 @@ func TestForceSavesNothingOfAWorktreeThatIsOnlyLocked(t *testing.T) {
 	r := rig.New(t)
 	r.Git("worktree", "lock", r.Spawn("spw", "shop", "-a", "cat")[0].Worktree)
 	r.Amux("kw", "shop", "--clean", "--force")
-	rig.Is(r, "saved refs", r.Git("for-each-ref", "refs/amux/saved"), "")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("saved refs", r.Git("for-each-ref", "refs/amux/saved"), "")
+	r.Is("worktrees", r.Worktrees(), 0)
 }

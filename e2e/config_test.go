@@ -15,7 +15,7 @@ import (
 
 // settingOf is a key's effective value and its source.
 func settingOf(r *rig.Rig, key string) string {
-	for _, s := range rig.JSON[[]config.Setting](r, "config") {
+	for _, s := range r.JSON[[]config.Setting]("config") {
 		if s.Key == key && !s.Waiting {
 			return string(s.Value) + " " + s.Source
 		}
@@ -36,7 +36,7 @@ func startedWith(r *rig.Rig, a events.Agent) string {
 func TestConfigLayersAndFlags(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t).WithStandIns()
-	rig.Is(r, "the default", settingOf(r, "access"), `"edit" default`)
+	r.Is("the default", settingOf(r, "access"), `"edit" default`)
 	user := r.Configure("\uFEFFagents = ['codex:2']\r\naccess = 'full'\r\n[alerts]\r\nlong_turn = 5\r\n[providers.claude.env]\r\nKEY = 'secret'\r\n")
 	repo := filepath.Join(r.Dir, ".amux/config.toml")
 	r.Write(repo, "\n\naccess = 'read-only'\nalerts = { desktop = false }\n")
@@ -45,12 +45,12 @@ func TestConfigLayersAndFlags(t *testing.T) {
 		"agents": `["codex:2"] ` + user + ":1", "access": `"read-only" ` + repo + ":3", "alerts.long_turn": "5 " + user + ":4",
 		"alerts.desktop": "false " + repo + ":4", "alerts.enabled": "true default", "providers.claude.env": `["KEY"] ` + user + ":5",
 	} {
-		rig.Is(r, key, settingOf(r.In(r.Dir+"/sub"), key), want)
+		r.Is(key, settingOf(r.In(r.Dir+"/sub"), key), want)
 	}
 	team := r.Spawn("spw", "shop")
-	rig.Is(r, "by the config", fmt.Sprint(len(team), " ", team[0].Provider, " ", team[0].Access), "2 codex read-only")
+	r.Is("by the config", fmt.Sprint(len(team), " ", team[0].Provider, " ", team[0].Access), "2 codex read-only")
 	team = r.Spawn("spg", "shop", "more", "-a", "claude", "--access", "edit")
-	rig.Is(r, "by the flags", fmt.Sprint(len(team), " ", team[0].Provider, " ", team[0].Access), "1 claude edit")
+	r.Is("by the flags", fmt.Sprint(len(team), " ", team[0].Provider, " ", team[0].Access), "1 claude edit")
 }
 
 func TestConfigErrorsNameTheFileAndLine(t *testing.T) {
@@ -97,21 +97,21 @@ func TestRepositoryConfigWaitsForTrustOfItsExactContent(t *testing.T) {
 	r.Fails("nothing to trust", "config", "trust")
 	r.Write(path, content)
 	r.Says(r.Amux("config"), "not in effect until")
-	rig.Is(r, "a harmless key", settingOf(r, "base_branch"), `"main" `+path+":2")
+	r.Is("a harmless key", settingOf(r, "base_branch"), `"main" `+path+":2")
 	r.Fails("amux config trust", "spw", "shop", "-a", "mine")
 	r.Want(r.Try("spw", "shop", "-a", "claude"), 0, "sets access, providers.mine.command")
 	agent := r.Reach(r.Listed()[0].Name, agents.Idle)
-	rig.Is(r, "access before trust", agent.Access, agents.Edit)
+	r.Is("access before trust", agent.Access, agents.Edit)
 	r.Want(r.As(agent, "amux config trust -p "+r.Dir), 1, "only a person")
 
 	r.Says(r.Amux("config", "trust"), path, "command = ['helper', 'one']")
-	rig.Is(r, "the command", startedWith(r, r.Spawn("spg", "shop", "more", "-a", "mine")[0]), "<one><--yes>FLAVOUR=")
+	r.Is("the command", startedWith(r, r.Spawn("spg", "shop", "more", "-a", "mine")[0]), "<one><--yes>FLAVOUR=")
 
 	other := r.In(r.NewRepo("copy"))
 	other.Write(filepath.Join(other.Dir, ".amux/config.toml"), content)
-	rig.Is(r, "access in a copy", settingOf(other, "access"), `"edit" default`)
+	r.Is("access in a copy", settingOf(other, "access"), `"edit" default`)
 	r.Write(path, content+"# changed\n")
-	rig.Is(r, "access after a change", settingOf(r, "access"), `"edit" default`)
+	r.Is("access after a change", settingOf(r, "access"), `"edit" default`)
 }
 
 func TestUntrustedSpecsDoNotReplaceTheUsersOwn(t *testing.T) {
@@ -120,7 +120,7 @@ func TestUntrustedSpecsDoNotReplaceTheUsersOwn(t *testing.T) {
 	r.Configure("agents = ['safe']\n[profiles.safe]\nagent = 'claude'\naccess = 'read-only'\n[providers.jailed]\nadapter = 'claude'\n")
 	r.Write(filepath.Join(r.Dir, ".amux/config.toml"), "agents = ['claude']\n[profiles]\nsafe.agent = 'pi'\njailed.agent = 'pi'\nnew.agent = 'pi'\n")
 	r.Want(r.Try("spw", "shop"), 0, "sets agents, profiles.jailed.agent, profiles.safe.agent, which")
-	rig.Is(r, "access", r.Listed()[0].Access, agents.ReadOnly)
+	r.Is("access", r.Listed()[0].Access, agents.ReadOnly)
 }
 
 func TestProfilesYieldToTheSpecAndTheFlag(t *testing.T) {
@@ -132,7 +132,7 @@ func TestProfilesYieldToTheSpecAndTheFlag(t *testing.T) {
 		{"-a reviewer/high:1 --access edit", "1 claude@haiku/high edit"}, {"-a script", "1 bot -bare inherit"},
 	} {
 		team := r.Spawn(append([]string{"spw", fmt.Sprint("shop", i)}, strings.Fields(c[0])...)...)
-		rig.Is(r, c[0], fmt.Sprint(len(team), " ", team[0].Spec(), " ", team[0].Access), c[1])
+		r.Is(c[0], fmt.Sprint(len(team), " ", team[0].Spec(), " ", team[0].Access), c[1])
 	}
 	r.Fails("takes no model", "spw", "other", "-a", "script@opus")
 }
@@ -144,9 +144,9 @@ func TestConfiguredProviderWithAnAdapter(t *testing.T) {
 	r.Configure("[providers.work]\nadapter = 'claude'\ncommand = ['~/wrapper', 'first']\nmodel_flags = ['-m={model}']\nenv = { FLAVOUR = '~/mint' }\n")
 	a := r.Spawn("spw", "shop", "-a", "work@big/high", "--prompt", "hello")[0]
 	r.Says(startedWith(r, a), "<first><-m=big>", "<--effort><high>", "hello>", "FLAVOUR="+r.Home+"/mint")
-	rig.Is(r, "the agent", a.Provider+" "+a.Spec(), "claude work@big/high")
+	r.Is("the agent", a.Provider+" "+a.Spec(), "claude work@big/high")
 	r.Amux("send", a.Name, "again")
-	rig.Is(r, "its prompts", strings.Join(r.Bodies(a), ","), "hello,again")
+	r.Is("its prompts", strings.Join(r.Bodies(a), ","), "hello,again")
 }
 
 func TestConfiguredProviderWithoutAnAdapter(t *testing.T) {
@@ -156,11 +156,11 @@ func TestConfiguredProviderWithoutAnAdapter(t *testing.T) {
 	r.Fails("providers.aider.effort_flags", "spw", "shop", "-a", "aider/high")
 	r.Fails("providers.aider.read_only_flags", "spw", "shop", "-a", "aider", "--access", "read-only")
 	a := r.Spawn("spw", "shop", "-a", "aider@big", "--prompt", "hello")[0]
-	rig.Is(r, "the start", startedWith(r, a), "<--model><big>FLAVOUR=a b")
+	r.Is("the start", startedWith(r, a), "<--model><big>FLAVOUR=a b")
 	r.Eventually("the prompt is typed", func() bool { return slices.Contains(r.Bodies(a), "hello") })
 	r.CrashServer()
 	r.Amux("restore")
-	rig.Is(r, "the restart", startedWith(r, a), "<--model><big><--again>FLAVOUR=a b")
+	r.Is("the restart", startedWith(r, a), "<--model><big><--again>FLAVOUR=a b")
 }
 
 func TestLaunchOnlyProviders(t *testing.T) {

@@ -328,7 +328,7 @@ func TestKeyReadingScriptGetsOnePromptForManyLines(t *testing.T) {
 	// With no deadline, since a waiting send gives a new command only 10 s to report.
 	r.Amux("send", "--no-wait", r.Spawn("spw", "shop", "-a", script)[0].Name, "two\nlines")
 	r.Outcome(1, messages.Delivered)
-	rig.Is(r, "the lines it read", r.Read(r.Root+"/lines"), "[amux user message #1] two lines\n")
+	r.Is("the lines it read", r.Read(r.Root+"/lines"), "[amux user message #1] two lines\n")
 }
 
 func TestUnverifiedTypesIntoASilentProgram(t *testing.T) {

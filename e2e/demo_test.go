@@ -63,7 +63,7 @@ func TestDemoPrintsEachStep(t *testing.T) {
 }
 
 func TestDemoAsJSON(t *testing.T) {
-	steps := rig.JSON[[]demo.Step](demoRig(t), "demo")
+	steps := demoRig(t).JSON[[]demo.Step]("demo")
 	if !slices.ContainsFunc(steps, func(s demo.Step) bool { return s.Command == "amux notes" && strings.Contains(s.Output, "pay.sh") }) {
 		t.Errorf("no step reads the notes: %+v", steps)
 	}

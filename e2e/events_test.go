@@ -90,7 +90,7 @@ func TestEmitSetsStateDetailAndPane(t *testing.T) {
 		{"amux event emit exit --detail done", agents.Dead, "done"},
 	} {
 		res := r.As(a, step.command)
-		got := rig.JSON[[]events.Agent](r, "event", "state")[0]
+		got := r.JSON[[]events.Agent]("event", "state")[0]
 		if res != (rig.Result{}) || got.State != step.state || got.Detail != step.detail || got.LastEvent == "" {
 			t.Fatalf("%s: %+v, then %+v", step.command, res, got.Status)
 		}
@@ -125,9 +125,9 @@ func TestACLIsHookDoesNotWaitForTmux(t *testing.T) {
 	}
 	// More changes than the controller's audits alone would show in all the time that a test waits.
 	r.Want(r.As(a, strings.Repeat(step("UserPromptSubmit", agents.Busy)+step("Stop", agents.Idle), 12)), 0)
-	rig.Is(r, "a hook has called tmux", r.Exists(r.Root+"/called"), false)
+	r.Is("a hook has called tmux", r.Exists(r.Root+"/called"), false)
 	r.As(a, "PATH="+r.Root+"/spy:$PATH amux event emit notify")
-	rig.Is(r, "a script's emit has called tmux", r.Exists(r.Root+"/called"), true)
+	r.Is("a script's emit has called tmux", r.Exists(r.Root+"/called"), true)
 }
 
 func TestS3LateEventsDoNotWakeAnIdleAgent(t *testing.T) {

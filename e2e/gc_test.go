@@ -31,21 +31,21 @@ func TestGCRemovesWhatEndedTasksLeftAndKeepsWork(t *testing.T) {
 	r.Amux("kg", "shop", "dirty")
 
 	branches := r.Branches()
-	planned := rig.JSON[[]grid.Leftover](r, "gc", "--dry-run")
+	planned := r.JSON[[]grid.Leftover]("gc", "--dry-run")
 	r.Says(r.Amux("gc", "--dry-run"), "would remove worktree "+merged.Worktree, "would remove branch "+merged.Branch, "kept worktree "+dirty[0].Worktree, "draft.txt", "--clean --force")
 	r.Whole(done...)
-	rig.Is(r, "branches are unchanged", slices.Equal(r.Branches(), branches), true)
+	r.Is("branches are unchanged", slices.Equal(r.Branches(), branches), true)
 
-	rig.Is(r, "it does what the dry run said", slices.Equal(rig.JSON[[]grid.Leftover](r, "gc"), planned), true)
-	rig.Is(r, "the clean worktrees", r.Exists(merged.Worktree) || r.Exists(unmerged.Worktree), false)
-	rig.Is(r, "the merged branch", slices.Contains(r.Branches(), merged.Branch), false)
-	rig.Is(r, "the unmerged commit", r.Git("show", unmerged.Branch+":other.go"), "only here")
-	rig.Is(r, "the uncommitted file", r.Read(filepath.Join(dirty[0].Worktree, "draft.txt")), "only here\n")
+	r.Is("it does what the dry run said", slices.Equal(r.JSON[[]grid.Leftover]("gc"), planned), true)
+	r.Is("the clean worktrees", r.Exists(merged.Worktree) || r.Exists(unmerged.Worktree), false)
+	r.Is("the merged branch", slices.Contains(r.Branches(), merged.Branch), false)
+	r.Is("the unmerged commit", r.Git("show", unmerged.Branch+":other.go"), "only here")
+	r.Is("the uncommitted file", r.Read(filepath.Join(dirty[0].Worktree, "draft.txt")), "only here\n")
 	r.Whole(running, dirty[1])
 
 	r.Remove(filepath.Join(dirty[0].Worktree, "draft.txt"))
 	r.Says(r.Amux("gc", "shop"), "removed worktree "+dirty[0].Worktree)
-	rig.Is(r, "a third run", r.Amux("gc"), "nothing to remove")
+	r.Is("a third run", r.Amux("gc"), "nothing to remove")
 	r.Spawn("spg", "shop", "done", "-a", "cat")
 }
 
@@ -56,7 +56,7 @@ func TestGCCopesWithAGuardedAndThenALostRepository(t *testing.T) {
 	r.Amux("kw", "shop", "--clean")
 	r.Git("config", "--global", "safe.bareRepository", "explicit")
 	r.Says(r.Amux("gc"), a.Branch)
-	rig.Is(r, "its branch", r.Git("branch", "--list", a.Branch), "")
+	r.Is("its branch", r.Git("branch", "--list", a.Branch), "")
 	r.Remove(filepath.Join(r.Dir, ".git", "HEAD"))
 	r.Amux("gc")
 }
@@ -81,13 +81,13 @@ func TestGCKeepsTheTaskOfACardUntilItIsDone(t *testing.T) {
 	r.Write(filepath.Join(r.Home, ".config/amux/workflows/one.toml"), "[[phase]]\nname = 'work'\nagent = 'bot'\nprompt = 'Work'\n")
 	r.Amux("card", "start", r.Amux("card", "add", "Total the cart"), "--workflow", "one")
 	r.Eventually("the card's task has ended", func() bool {
-		left := rig.JSON[[]grid.Leftover](r, "gc")
+		left := r.JSON[[]grid.Leftover]("gc")
 		return len(left) == 1 && left[0].Kept != ""
 	})
 	r.Says(r.Amux("gc"), "card #1 is not done")
 	r.Amux("card", "done", "1")
 	r.Says(r.Amux("gc"), "removed worktree")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestOldEventsLogsAndLaunchFilesArePruned(t *testing.T) {
@@ -98,7 +98,7 @@ func TestOldEventsLogsAndLaunchFilesArePruned(t *testing.T) {
 	t.Cleanup(func() { _ = db.Close() })
 	long := time.Now().AddDate(0, -2, 0)
 	db.MustExec(`UPDATE events SET ts = ?`, long.UnixMilli())
-	rig.Is(r, "a small log, however old", r.Amux("gc"), "nothing to remove")
+	r.Is("a small log, however old", r.Amux("gc"), "nothing to remove")
 
 	db.MustExec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 103000)
 		INSERT INTO events (ts, agent_id, pane, kind, state, detail) SELECT ?, ?, '', 'info', 'idle', '' FROM n`, long.UnixMilli(), a.ID)
@@ -120,7 +120,7 @@ func TestOldEventsLogsAndLaunchFilesArePruned(t *testing.T) {
 		t.Errorf("kept %d events: %v", kept, err)
 	}
 	for path, want := range map[string]bool{stray: false, recent: true, log(1): false, log(2): true, log(50): false, log(101): true} {
-		rig.Is(r, path, r.Exists(path), want)
+		r.Is(path, r.Exists(path), want)
 	}
 	r.Amux("send", a.Name, "still there?")
 }
@@ -143,13 +143,13 @@ func TestWhatTheStoreHoldsOfACleanedTaskIsPruned(t *testing.T) {
 		INSERT OR IGNORE INTO standings SELECT id, '', '', 0, 0, '' FROM agents; INSERT INTO forecasts SELECT id, 'a', 'b', '', '' FROM tasks`)
 	held := func() (kinds string) {
 		r.Amux("gc")
-		rig.Is(r, "the query", db.Get(&kinds, `SELECT EXISTS (SELECT 1 FROM texts) || EXISTS (SELECT 1 FROM transcripts) || EXISTS (SELECT 1 FROM standings)
+		r.Is("the query", db.Get(&kinds, `SELECT EXISTS (SELECT 1 FROM texts) || EXISTS (SELECT 1 FROM transcripts) || EXISTS (SELECT 1 FROM standings)
 			|| EXISTS (SELECT 1 FROM forecasts) || EXISTS (SELECT 1 FROM runs WHERE definition LIKE '%be tidy%')`), nil)
 		return kinds
 	}
-	rig.Is(r, "while the card is in review", held(), "11111")
+	r.Is("while the card is in review", held(), "11111")
 	r.Amux("card", "done", "1")
-	rig.Is(r, "once it is done", held(), "00000")
+	r.Is("once it is done", held(), "00000")
 
 	r.Fails("amux card start 1", "card", "move", "1", "build")
 	r.Amux("card", "drop", "1")

@@ -39,12 +39,12 @@ func TestAGridGrowsAndShrinksUnderAClient(t *testing.T) {
 	r.Tmux("select-pane", "-t", team[1].Pane, ";", "resize-pane", "-Z", "-t", team[1].Pane)
 	settled := func(want string) {
 		t.Helper()
-		rig.Is(r, "the grid", picture(r), want)
+		r.Is("the grid", picture(r), want)
 		r.Eventually("the window fits its terminal", func() bool { return r.Format("shop:task0", "#{window_width}x#{window_height}") == "60x11" })
-		rig.Is(r, "the active pane", r.Format("shop:task0", "#{pane_id}"), team[1].Pane)
+		r.Is("the active pane", r.Format("shop:task0", "#{pane_id}"), team[1].Pane)
 		for _, a := range r.Listed() {
 			if a.Pane != "" {
-				rig.Is(r, "the agent in "+a.Pane, r.Format(a.Pane, "#{@amux_name} #{@amux_label}"), a.Name+" "+a.Label)
+				r.Is("the agent in "+a.Pane, r.Format(a.Pane, "#{@amux_name} #{@amux_label}"), a.Name+" "+a.Label)
 			}
 		}
 	}
@@ -68,9 +68,9 @@ func TestAnAddedAgentHasItsNameParentAndStart(t *testing.T) {
 	r.Amux("integrate", "shop", "task0")
 	r.Want(r.As(parent, "amux spa shop task0 -a claude --name Critic --role reviewer --prompt look"), 0, "Critic")
 	critic := r.Agent("Critic")
-	rig.Is(r, "parent, role, access", fmt.Sprint(critic.Parent, " ", critic.Role, " ", critic.Access), parent.Name+" reviewer read-only")
-	rig.Is(r, "what was integrated", r.Read(critic.Worktree+"/cart.go"), "cart\n")
-	rig.Is(r, "prompts", heard(r, critic), "look")
+	r.Is("parent, role, access", fmt.Sprint(critic.Parent, " ", critic.Role, " ", critic.Access), parent.Name+" reviewer read-only")
+	r.Is("what was integrated", r.Read(critic.Worktree+"/cart.go"), "cart\n")
+	r.Is("prompts", heard(r, critic), "look")
 
 	r.Spawn("spg", "shop", "docs", "-a", "bot")
 	for name, want := range map[string]string{"critic": "is taken", parent.Name: "is taken", "ALL": "means something else", "r0c1": "means something else", "a,b": "name", "../x": "name"} {
@@ -82,7 +82,7 @@ func TestAnAddedAgentHasItsNameParentAndStart(t *testing.T) {
 	r.Fails("is taken", "spa", "shop", "task0", "-a", "bot", "--name", "critic") // its branch is there
 	r.Amux("spa", "shop", "docs", "-a", "bot", "--name", "critic")
 	r.Says(r.Amux("send", "CRITIC", "the living one"), "delivered")
-	rig.Is(r, "agents", len(r.Listed()), 4)
+	r.Is("agents", len(r.Listed()), 4)
 }
 
 func TestAKilledSpaIsUndoneByTheNext(t *testing.T) {
@@ -92,11 +92,11 @@ func TestAKilledSpaIsUndoneByTheNext(t *testing.T) {
 	args := []string{"spa", "shop", "task0", "-a", "bot", "--name", "late"}
 	_, hook := r.SignalInHook(syscall.SIGKILL, "post-checkout", "true", args...)
 	r.Crash(hook)
-	rig.Is(r, "agents after the kill", len(r.Listed()), 1)
+	r.Is("agents after the kill", len(r.Listed()), 1)
 	late := r.Spawn(args...)[0]
 	r.Whole(first, late)
-	rig.Is(r, "the grid", picture(r), "r0c0 r0c1")
-	rig.Is(r, "worktrees", r.Worktrees(), 3)
+	r.Is("the grid", picture(r), "r0c0 r0c1")
+	r.Is("worktrees", r.Worktrees(), 3)
 	r.Amux("send", "late", "hello")
 }
 
@@ -109,11 +109,11 @@ func TestAGrownGridIsRestored(t *testing.T) {
 	r.CrashServer()
 	r.Fails("amux restore shop task0", "spa", "shop", "task0")
 	r.Amux("restore")
-	rig.Is(r, "the grid", picture(r), before)
-	rig.Is(r, "the one that was ended", r.Agent(team[1].Name).State, agents.Dead)
-	rig.Is(r, "role", r.Reach(team[4].Name, agents.Idle).Role, "planner")
-	rig.Is(r, "deliveries", strings.Count(r.Amux("send", "all", "back"), "delivered"), 4)
-	rig.Is(r, "the next place", spa(r)[0].Label, team[1].Label)
+	r.Is("the grid", picture(r), before)
+	r.Is("the one that was ended", r.Agent(team[1].Name).State, agents.Dead)
+	r.Is("role", r.Reach(team[4].Name, agents.Idle).Role, "planner")
+	r.Is("deliveries", strings.Count(r.Amux("send", "all", "back"), "delivered"), 4)
+	r.Is("the next place", spa(r)[0].Label, team[1].Label)
 }
 
 func TestAnAgentEndsOnlyItsOwnLine(t *testing.T) {
@@ -133,8 +133,8 @@ func TestAnAgentEndsOnlyItsOwnLine(t *testing.T) {
 		r.Start(a, "amux ka "+a.Name)
 		r.Eventually(a.Name+" has ended itself", func() bool { return !process.Alive() && r.Agent(a.Name).Pane == "" })
 	}
-	rig.Is(r, "the grid", picture(r), "r0c1")
-	rig.Is(r, "restore", r.Amux("restore"), "nothing to restore")
+	r.Is("the grid", picture(r), "r0c1")
+	r.Is("restore", r.Amux("restore"), "nothing to restore")
 }
 
 func TestAnEndedAgentsWorkIsKeptAndLeftOut(t *testing.T) {
@@ -148,14 +148,14 @@ func TestAnEndedAgentsWorkIsKeptAndLeftOut(t *testing.T) {
 	merged := func() string { return r.Git("diff", "--name-only", "main", "amux/shop/task0/integration") }
 	r.Says(r.Amux("ka", gone.Name), gone.Branch)
 	r.Want(r.Try("integrate", "shop", "task0"), 0, "left out", gone.Name)
-	rig.Is(r, "merged", merged(), "last.txt")
+	r.Is("merged", merged(), "last.txt")
 	r.Fails("draft.txt", "kg", "shop", "task0", "--clean")
 
 	r.Amux("ka", last.Name)
-	rig.Is(r, "agents", len(r.Listed()), 0)
+	r.Is("agents", len(r.Listed()), 0)
 	r.Fails("amux spw", "spa", "shop", "task0", "-a", "bot")
 	r.Amux("integrate", "shop", "task0", "--agent", gone.Name)
-	rig.Is(r, "merged", merged(), "gone.txt\nlast.txt")
+	r.Is("merged", merged(), "gone.txt\nlast.txt")
 	r.Fails("draft.txt", "kw", "shop", "--clean")
 	r.Says(r.Amux("kw", "shop", "--clean", "--force"), "saved the work of "+gone.Name)
 }
@@ -165,7 +165,7 @@ func TestAWorkspaceWithOnlyAnAutopilotCanBeRestoredAndEnded(t *testing.T) {
 	r := rig.New(t).WithStandIns()
 	r.Amux("note", "--pin", "--workspace", "shop", "Prices are cents")
 	r.Amux("board", "--auto")
-	rig.Is(r, "restore", r.Amux("restore", "shop"), "nothing to restore")
+	r.Is("restore", r.Amux("restore", "shop"), "nothing to restore")
 	r.Want(r.Try("kw", "shop"), 0, "turned the autopilot off")
 	r.Fails("not found", "restore", "nowhere")
 }
@@ -179,10 +179,10 @@ func TestEndingAnAgentOfALostGridSparesTheRest(t *testing.T) {
 	r.CrashServer()
 	r.Amux("ka", team[0].Name)
 	r.Amux("restore")
-	rig.Is(r, "its pane has the other's old id", r.Agent(team[1].Name).Pane, team[0].Pane)
+	r.Is("its pane has the other's old id", r.Agent(team[1].Name).Pane, team[0].Pane)
 	r.Amux("ka", team[0].Name)
 	r.Amux("send", team[1].Name, "still there?")
-	rig.Is(r, "undelivered", len(r.Messages("--status", "undelivered")), 0)
+	r.Is("undelivered", len(r.Messages("--status", "undelivered")), 0)
 }
 
 func TestALabelMeansTheAgentThatHasThePlace(t *testing.T) {

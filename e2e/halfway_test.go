@@ -33,7 +33,7 @@ func TestAFailedReadIsNoProofOfACommand(t *testing.T) {
 	logs, _ := filepath.Glob(filepath.Join(r.State, "run/*"))
 	r.Eventually("the courier has failed", func() bool { return strings.Contains(r.Read(logs[0]+"/controller.log"), "message #1: ") })
 	mend()
-	rig.Is(r, "delivered", r.Messages()[0].Status == messages.Delivered, false)
+	r.Is("delivered", r.Messages()[0].Status == messages.Delivered, false)
 }
 
 func TestKwEndsNothingIfItCannotReadACard(t *testing.T) {
@@ -44,7 +44,7 @@ func TestKwEndsNothingIfItCannotReadACard(t *testing.T) {
 	mend := unreadable(r, "cards", "body")
 	r.Want(r.Try("kw", "repo"), 1, "damaged")
 	mend()
-	rig.Is(r, "the agent lives", running.Alive(), true)
+	r.Is("the agent lives", running.Alive(), true)
 	r.Amux("kw", "repo")
 }
 
@@ -60,7 +60,7 @@ func TestAWorktreeThatCannotGetItsCopiesGetsNothingMore(t *testing.T) {
 	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
 	r.Says(r.AwaitStep(1, board.Stopped).Escalation, "local", "amux card start 1")
 	skills, _ := filepath.Glob(filepath.Join(r.State, "skills/*"))
-	rig.Is(r, "skills, setup, turns, worktrees", fmt.Sprint(skills, r.Exists(r.Root+"/set-up"), len(r.AllTurns()), r.Worktrees()), "[] false 0 0")
+	r.Is("skills, setup, turns, worktrees", fmt.Sprint(skills, r.Exists(r.Root+"/set-up"), len(r.AllTurns()), r.Worktrees()), "[] false 0 0")
 
 	r.Git("rm", "--quiet", "--cached", "local")
 	r.Git("commit", "--quiet", "-m", "Make way")

@@ -28,7 +28,7 @@ func mergedOnce(r *rig.Rig, team []events.Agent, dir string) {
 	r.T.Helper()
 	log, notes := r.Git("log", "--merges", "--format=%s", integration), r.Amux("notes")
 	for _, a := range team {
-		rig.Is(r, "merges and notes of "+a.Name, fmt.Sprint(strings.Count(log, a.Branch+"'"), strings.Count(notes, "merged "+a.Name+":")), "1 1")
+		r.Is("merges and notes of "+a.Name, fmt.Sprint(strings.Count(log, a.Branch+"'"), strings.Count(notes, "merged "+a.Name+":")), "1 1")
 	}
 	r.Says(r.In(dir).Git("status"), "working tree clean")
 }
@@ -49,19 +49,19 @@ func TestG8IntegrateAgainAndLeaveTheCheckoutAlone(t *testing.T) {
 
 	r.Fails("not found", "integrate", "shop", "task0", "--agent", "no-one")
 	r.Says(r.Amux("integrate", "shop", "task0", "--agent", a.Name), "not merged: draft")
-	rig.Is(r, "files", r.Git("ls-tree", "--name-only", integration), "TODO.md\n"+a.Name)
+	r.Is("files", r.Git("ls-tree", "--name-only", integration), "TODO.md\n"+a.Name)
 	r.Commit(a.Worktree, "more", "x\n")
 	r.Amux("integrate", "shop", "task0", "--all")
 	r.Says(r.Amux("integrate", "shop", "task0"), a.Name+" has no new commits")
 
 	var notes []string
-	for _, n := range rig.JSON[[]board.Note](r, "notes") {
+	for _, n := range r.JSON[[]board.Note]("notes") {
 		notes = append(notes, n.Text)
 	}
-	rig.Is(r, "notes", strings.Join(notes, "\n"),
+	r.Is("notes", strings.Join(notes, "\n"),
 		fmt.Sprintf("merged %s: 2 commits, +3 -1\nmerged %[1]s: 1 commit, +1 -0\nmerged %s: 1 commit, +1 -0", a.Name, b.Name))
-	rig.Is(r, "merges", r.Git("rev-list", "--count", "--merges", integration), "3")
-	rig.Is(r, "the user's checkout", checkout(), before)
+	r.Is("merges", r.Git("rev-list", "--count", "--merges", integration), "3")
+	r.Is("the user's checkout", checkout(), before)
 }
 
 func TestConflictBlocksOneBranchOnly(t *testing.T) {
@@ -70,13 +70,13 @@ func TestConflictBlocksOneBranchOnly(t *testing.T) {
 	team, dir := committedTeam(r, 3)
 	r.Commit(team[0].Worktree, "a é.txt", "one\n")
 	r.Commit(team[1].Worktree, "a é.txt", "two\n")
-	rig.Is(r, "exit code", r.Fails("conflict", "integrate", "shop", "task0").Code, 1)
+	r.Is("exit code", r.Fails("conflict", "integrate", "shop", "task0").Code, 1)
 	r.Says(r.Amux("notes", "--kind", "blocker"), team[1].Name, "a é.txt")
 	mergedOnce(r, []events.Agent{team[0], team[2]}, dir)
 
 	r.In(team[1].Worktree).Git("merge", "--quiet", "--no-edit", "-Xours", integration)
 	r.Amux("integrate", "shop", "task0")
-	rig.Is(r, "resolved", r.Git("show", integration+":a é.txt"), "two")
+	r.Is("resolved", r.Git("show", integration+":a é.txt"), "two")
 }
 
 func TestIntegrateAfterKgAndAfterClean(t *testing.T) {
@@ -89,7 +89,7 @@ func TestIntegrateAfterKgAndAfterClean(t *testing.T) {
 	r.Amux("integrate", "shop", "task0")
 	mergedOnce(r, team, dir)
 	r.Amux("kg", "shop", "task0", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestG7EditInTheIntegrationWorktreeIsKept(t *testing.T) {
@@ -100,8 +100,8 @@ func TestG7EditInTheIntegrationWorktreeIsKept(t *testing.T) {
 		r.Write(filepath.Join(dir, file), "by hand")
 		res := r.Try("integrate", "shop", "task0")
 		r.Says(res.Out+res.Err, file)
-		rig.Is(r, "exit code, called a conflict", fmt.Sprint(res.Code, strings.Contains(res.Out+res.Err, "conflict")), "1 false")
-		rig.Is(r, "the edit", r.Read(filepath.Join(dir, file)), "by hand")
+		r.Is("exit code, called a conflict", fmt.Sprint(res.Code, strings.Contains(res.Out+res.Err, "conflict")), "1 false")
+		r.Is("the edit", r.Read(filepath.Join(dir, file)), "by hand")
 	}
 }
 
@@ -113,7 +113,7 @@ func TestG6FailingHookOrSignerAbortsCleanly(t *testing.T) {
 		t.Helper()
 		r.Says(r.Fails("not every branch", "integrate", "shop", "task0").Out, cause)
 		r.Says(r.Amux("notes", "--kind", "blocker"), cause)
-		rig.Is(r, "the branch", r.Git("rev-parse", integration), r.Git("rev-parse", "main"))
+		r.Is("the branch", r.Git("rev-parse", integration), r.Git("rev-parse", "main"))
 		r.Says(r.In(dir).Git("status"), "working tree clean")
 	}
 	for _, name := range []string{"pre-merge-commit", "commit-msg"} {
@@ -142,7 +142,7 @@ func TestG6HangingHookIsEnded(t *testing.T) {
 	for _, hook := range []string{"pre-merge-commit", "post-merge"} {
 		stderr, blocked := r.SignalInHook(syscall.SIGINT, hook, "true", "integrate", "shop", "task0")
 		r.Says(stderr, "interrupted")
-		rig.Is(r, "the hook lives", blocked.Alive(), false)
+		r.Is("the hook lives", blocked.Alive(), false)
 		r.Says(r.In(dir).Git("status"), "working tree clean")
 	}
 	r.Amux("integrate", "shop", "task0")

@@ -26,9 +26,9 @@ func TestT9ChildrenGoAndStrangersStay(t *testing.T) {
 	}
 	r.Amux("kw", "shop")
 	for i, id := range children {
-		rig.Is(r, fmt.Sprint("child ", i, " lives"), id.Alive(), false)
+		r.Is(fmt.Sprint("child ", i, " lives"), id.Alive(), false)
 	}
-	rig.Is(r, "the stranger lives", proc.Identify(stranger.Process.Pid).Alive(), true)
+	r.Is("the stranger lives", proc.Identify(stranger.Process.Pid).Alive(), true)
 }
 
 func TestG1CleanRefusesWorkAndForceSavesIt(t *testing.T) {
@@ -48,15 +48,15 @@ func TestG1CleanRefusesWorkAndForceSavesIt(t *testing.T) {
 			r := rig.New(t)
 			a := r.Spawn("spw", "shop", "-a", "cat:2")[1]
 			running := r.PaneProcess(a.Pane)
-			rig.Is(r, "set-up", r.In(a.Worktree).Exec("", "sh", "-ec", c.script), rig.Result{})
+			r.Is("set-up", r.In(a.Worktree).Exec("", "sh", "-ec", c.script), rig.Result{})
 			r.Says(r.Fails(c.named, "kw", "shop", "--clean").Err, a.Name, "--force")
-			rig.Is(r, "alive, worktrees", fmt.Sprint(running.Alive(), r.Worktrees()), "true 3")
+			r.Is("alive, worktrees", fmt.Sprint(running.Alive(), r.Worktrees()), "true 3")
 
-			saved := rig.JSON[grid.Killed](r, "kw", "shop", "--clean", "--force").Saved
-			rig.Is(r, "saved", len(saved), 1)
+			saved := r.JSON[grid.Killed]("kw", "shop", "--clean", "--force").Saved
+			r.Is("saved", len(saved), 1)
 			r.Says(saved[0].Ref, "refs/amux/saved/")
-			rig.Is(r, "the saved work", r.Git("show", saved[0].Ref+c.saved), "work")
-			rig.Is(r, "alive, worktrees", fmt.Sprint(running.Alive(), r.Worktrees()), "false 0")
+			r.Is("the saved work", r.Git("show", saved[0].Ref+c.saved), "work")
+			r.Is("alive, worktrees", fmt.Sprint(running.Alive(), r.Worktrees()), "false 0")
 		})
 	}
 }
@@ -78,8 +78,8 @@ func TestCleanPassesOverWhatIsSafe(t *testing.T) {
 	r.Remove(team[2].Worktree)
 
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "branches, the user's worktree, amux's directory", fmt.Sprint(len(r.Branches()), r.Worktrees(), r.Exists(filepath.Join(r.State, "worktrees/shop"))), "4 1 false")
-	rig.Is(r, "the commit", r.Git("show", team[0].Branch+":kept"), "x")
+	r.Is("branches, the user's worktree, amux's directory", fmt.Sprint(len(r.Branches()), r.Worktrees(), r.Exists(filepath.Join(r.State, "worktrees/shop"))), "4 1 false")
+	r.Is("the commit", r.Git("show", team[0].Branch+":kept"), "x")
 }
 
 func TestCleanNeverRemovesANestedRepositorysWork(t *testing.T) {
@@ -93,11 +93,11 @@ func TestCleanNeverRemovesANestedRepositorysWork(t *testing.T) {
 	r.In(a.Worktree).Git("add", "library")
 	r.Commit(a.Worktree, "link", "x")
 	r.Fails("nested repository library", "kw", "shop", "--clean", "--force")
-	rig.Is(r, "alive", running.Alive(), true)
+	r.Is("alive", running.Alive(), true)
 
 	r.In(nested).Git("push", "--quiet", "origin", "HEAD:pushed")
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestCleanSeesWorkWrittenAtTheLastMoment(t *testing.T) {
@@ -106,7 +106,7 @@ func TestCleanSeesWorkWrittenAtTheLastMoment(t *testing.T) {
 	a := r.Spawn("spw", "shop", "-a", `trap 'echo x > last; exit' TERM; echo > "$BOT_LOG/ready"; read line`)[0]
 	r.AwaitFile(filepath.Join(r.Root, "ready"))
 	r.Fails("uncommitted last", "kw", "shop", "--clean")
-	rig.Is(r, "the file", r.Read(filepath.Join(a.Worktree, "last")), "x\n")
+	r.Is("the file", r.Read(filepath.Join(a.Worktree, "last")), "x\n")
 }
 
 func TestCleanReachesTasksKilledEarlier(t *testing.T) {
@@ -115,14 +115,14 @@ func TestCleanReachesTasksKilledEarlier(t *testing.T) {
 	r.Spawn("spw", "shop", "-a", "cat")
 	docs := r.Spawn("spg", "shop", "docs", "-a", "cat")[0]
 	r.Amux("kg", "shop", "task0")
-	rig.Is(r, "panes, worktrees", fmt.Sprint(r.Tmux("list-panes", "-a", "-F", "#D "), r.Worktrees()), docs.Pane+" 4")
+	r.Is("panes, worktrees", fmt.Sprint(r.Tmux("list-panes", "-a", "-F", "#D "), r.Worktrees()), docs.Pane+" 4")
 	r.Amux("kw", "shop")
 	r.Amux("kg", "shop", "task0", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 2)
+	r.Is("worktrees", r.Worktrees(), 2)
 	r.Write(filepath.Join(docs.Worktree, "draft"), "x")
 	r.Fails("draft", "kw", "shop", "--clean")
 	r.Amux("kw", "shop", "--clean", "--force")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 	r.Fails("not found", "kw", "shop", "--clean")
 }
 
@@ -133,7 +133,7 @@ func TestKwFromItsOwnPane(t *testing.T) {
 	other := r.PaneProcess(team[1].Pane)
 	r.Tmux("send-keys", "-t", team[0].Pane, "amux kw shop --clean", "Enter")
 	r.Eventually("the worktrees are gone", func() bool { return !r.Exists(filepath.Join(r.State, "worktrees/shop")) })
-	rig.Is(r, "alive, agents, worktrees", fmt.Sprint(other.Alive(), r.Listed(), r.Worktrees()), "false [] 0")
+	r.Is("alive, agents, worktrees", fmt.Sprint(other.Alive(), r.Listed(), r.Worktrees()), "false [] 0")
 }
 
 func TestKwThenSpwAtOnce(t *testing.T) {
@@ -144,5 +144,5 @@ func TestKwThenSpwAtOnce(t *testing.T) {
 		r.Amux("kw", "shop")
 	}
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "branches, worktrees", fmt.Sprint(len(r.Branches()), r.Worktrees()), "12 0")
+	r.Is("branches, worktrees", fmt.Sprint(len(r.Branches()), r.Worktrees()), "12 0")
 }

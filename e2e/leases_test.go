@@ -33,9 +33,9 @@ func TestALeaseRemindsThenReassignsThenEscalates(t *testing.T) {
 	r.Hears(first, "reassigned to "+second.Name)
 	r.Hears(second, "assigned to you", first.Branch, "Reminder")
 	c := r.Card(1)
-	rig.Is(r.Rig, "the status", c.Status, board.Blocked)
+	r.Is("the status", c.Status, board.Blocked)
 	r.Says(c.Escalation, second.Name+" was idle", second.Branch, "amux card assign")
-	rig.Is(r.Rig, "the steps", len(c.Comments), 4)
+	r.Is("the steps", len(c.Comments), 4)
 	for i, want := range []string{first.Name + " was reminded", "reassigned to " + second.Name, second.Name + " was reminded", "needs a person"} {
 		r.Says(c.Comments[i].Author+": "+c.Comments[i].Text, "amux: ", want)
 	}
@@ -43,8 +43,8 @@ func TestALeaseRemindsThenReassignsThenEscalates(t *testing.T) {
 	r.next(second, alerts.Escalated)
 	r.Says(r.Amux("card", "list"), "needs you")
 
-	again := rig.JSON[board.Card](r.Rig, "card", "assign", "1", first.Name, "--ttl", "600")
-	rig.Is(r.Rig, "the card once a person has acted", string(again.Status)+again.Escalation, "assigned")
+	again := r.JSON[board.Card]("card", "assign", "1", first.Name, "--ttl", "600")
+	r.Is("the card once a person has acted", string(again.Status)+again.Escalation, "assigned")
 }
 
 func TestALeaseRunsOnlyWhileTheCardIsReadyAndItsHolderIdle(t *testing.T) {
@@ -61,7 +61,7 @@ func TestALeaseRunsOnlyWhileTheCardIsReadyAndItsHolderIdle(t *testing.T) {
 	}
 	recorded(r, 5, "reminded") // later than the others would have been
 	for _, id := range []board.ID{2, 3, 4} {
-		rig.Is(r, "amux has chased "+id.String(), strings.Contains(r.Amux("card", "show", id.String()), "amux:"), false)
+		r.Is("amux has chased "+id.String(), strings.Contains(r.Amux("card", "show", id.String()), "amux:"), false)
 	}
 	release()
 	recorded(r, 3, "reminded")
@@ -80,7 +80,7 @@ func TestADeadHoldersCardGoesToAWorkerWithItsBranch(t *testing.T) {
 	r.Crash(r.PaneProcess(holder.Pane))
 	r.Hears(heir, "amux card pick 1", holder.Branch)
 	r.Hears(creator, "reassigned to "+heir.Name, holder.Name+" died")
-	rig.Is(r, "the claims", r.Amux("claim"), "")
+	r.Is("the claims", r.Amux("claim"), "")
 	r.Fails("not a running agent", "card", "assign", "1", holder.Name)
 
 	r.Amux("ka", heir.Name)
@@ -97,11 +97,11 @@ func TestCardsStayWithTheirHoldersThroughALostServer(t *testing.T) {
 	r.Amux("card", "pick", "--pane", team[0].Name)
 	r.CrashServer()
 	r.AllReach(team, agents.Dead)
-	rig.Is(r, "the holder while it is down", r.Card(1).Assignee, team[0].Name)
+	r.Is("the holder while it is down", r.Card(1).Assignee, team[0].Name)
 	r.Amux("restore")
 	r.AllReach(team, agents.Idle)
 	c := r.Card(1)
-	rig.Is(r, "the card", fmt.Sprint(c.Status, " ", c.Assignee, c.Comments), "active "+team[0].Name+"[]")
+	r.Is("the card", fmt.Sprint(c.Status, " ", c.Assignee, c.Comments), "active "+team[0].Name+"[]")
 	r.Says(r.Amux("claim"), "cart.go, claimed by "+team[0].Name)
 	r.Amux("card", "edit", "1", "--ttl", "0.2")
 	r.Hears(team[0], "Reminder")

@@ -131,7 +131,7 @@ func (h mcpHost) refused(want, tool, format string, args ...any) {
 	h.Want(h.try(h.patient(), tool, fmt.Sprintf(format, args...)), 1, want)
 }
 
-func toolValue[T any](h mcpHost, tool, format string, args ...any) (value T) {
+func (h mcpHost) value[T any](tool, format string, args ...any) (value T) {
 	h.T.Helper()
 	if err := json.Unmarshal([]byte(h.call(tool, format, args...)), &value); err != nil {
 		h.T.Fatal(err)
@@ -141,10 +141,10 @@ func toolValue[T any](h mcpHost, tool, format string, args ...any) (value T) {
 
 func (h mcpHost) context() ops.ContextResult {
 	h.T.Helper()
-	return toolValue[ops.ContextResult](h, "context", "{}")
+	return h.value[ops.ContextResult]("context", "{}")
 }
 
 func (h mcpHost) spawn(members string) []events.Agent {
 	h.T.Helper()
-	return toolValue[[]events.Agent](h, "spawn", `{"agents": [%s]}`, members)
+	return h.value[[]events.Agent]("spawn", `{"agents": [%s]}`, members)
 }

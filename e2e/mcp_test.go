@@ -49,7 +49,7 @@ func TestMCPToolsAreFewAndSmallAndListingThemCreatesNothing(t *testing.T) {
 		r.Says(manual, "`"+tool.Name+"`")
 	}
 	made, _ := filepath.Glob(filepath.Join(r.Root, "tmux-*"))
-	rig.Is(r, "state or a tmux socket exists", r.Exists(filepath.Join(r.Home, ".local")) || len(made) > 0, false)
+	r.Is("state or a tmux socket exists", r.Exists(filepath.Join(r.Home, ".local")) || len(made) > 0, false)
 	r.Fails("read-only", "mcp", "--access", "root")
 }
 
@@ -65,17 +65,17 @@ func TestEveryMCPToolWorksInAPaneAndFromOutside(t *testing.T) {
 			r := answering(t)
 			h := connect(r)
 			self := h.context().Self
-			rig.Is(r, "it has a pane", self.Pane != "", name != "outside")
+			r.Is("it has a pane", self.Pane != "", name != "outside")
 			h.refused(map[bool]string{true: "no running subagent", false: "no other running agent"}[name == "outside"], "wait", "{}")
 			team := h.spawn(`{"spec": "claude", "name": "ann", "prompt": "commit"}, {"spec": "codex", "name": "bob", "role": "developer"}`)
-			rig.Is(r, "the parent and role", team[0].Parent+team[1].Role, self.Name+"developer")
-			waited := toolValue[[]ops.WaitResult](h, "wait", `{"agents": ["ann", "bob"], "timeout": 80}`)
-			rig.Is(r, "the result", strings.TrimSpace(waited[0].Result), "COMMIT")
+			r.Is("the parent and role", team[0].Parent+team[1].Role, self.Name+"developer")
+			waited := h.value[[]ops.WaitResult]("wait", `{"agents": ["ann", "bob"], "timeout": 80}`)
+			r.Is("the result", strings.TrimSpace(waited[0].Result), "COMMIT")
 			r.Says(h.call("integrate", `{"agents": ["ann"]}`), `"status":"merged"`)
 			r.Git("cat-file", "-e", "amux/"+self.Workspace+"/"+team[0].Task+"/integration:ann")
 
-			for _, answer := range toolValue[[]ops.Answer](h, "ask", `{"to": "all", "text": "why?", "timeout": 80}`) {
-				rig.Is(r, "the answer of "+answer.To, strings.TrimSpace(answer.Answer), "WHY?")
+			for _, answer := range h.value[[]ops.Answer]("ask", `{"to": "all", "text": "why?", "timeout": 80}`) {
+				r.Is("the answer of "+answer.To, strings.TrimSpace(answer.Answer), "WHY?")
 			}
 			r.Says(h.call("read", `{"agent": "bob"}`), `"result":"WHY?`)
 			r.Says(h.call("read", `{"agent": "bob", "screen": true}`), "────")
@@ -84,8 +84,8 @@ func TestEveryMCPToolWorksInAPaneAndFromOutside(t *testing.T) {
 			r.Says(h.call("attention", `{"mode": "focus"}`), `"attention":"focus"`)
 			r.Want(r.As(team[0], "amux send --quiet "+self.Name+" psst"), 0)
 			unread := h.context().Unread
-			rig.Is(r, "what it reads", unread[len(unread)-1].Body, "psst")
-			rig.Is(r, "what is left", len(h.context().Unread), 0)
+			r.Is("what it reads", unread[len(unread)-1].Body, "psst")
+			r.Is("what is left", len(h.context().Unread), 0)
 			r.Says(h.call("reply", `{"id": %d, "text": "heard"}`, unread[len(unread)-1].ID), `"to":"ann"`)
 
 			h.call("note", `{"text": "Use <cents>", "kind": "decision", "pin": true}`)
@@ -94,19 +94,19 @@ func TestEveryMCPToolWorksInAPaneAndFromOutside(t *testing.T) {
 			h.call("card", `{"action": "edit", "id": 2, "body": "In euros"}`)
 			r.Says(h.call("card", `{"action": "pick"}`), `"id":1`, `"status":"active"`)
 			h.call("claim", `{"paths": ["README.md"]}`)
-			rig.Is(r, "the card that it holds", h.context().Cards[0].ID, 1)
+			r.Is("the card that it holds", h.context().Cards[0].ID, 1)
 			for command, call := range map[string][2]string{
 				"card list": {"cards", "{}"}, "card show 2": {"cards", `{"id": 2}`}, "claim": {"claim", "{}"},
 				"card list --mine --pane " + self.Name: {"cards", `{"mine": true}`}, "notes --pane " + self.Name: {"notes", "{}"},
 			} {
-				rig.Is(r, "the value of "+command, h.call(call[0], "%s", call[1]), r.Amux(strings.Fields("--json "+command)...))
+				r.Is("the value of "+command, h.call(call[0], "%s", call[1]), r.Amux(strings.Fields("--json "+command)...))
 			}
 			r.Want(r.As(team[0], "amux claim cart/a.go"), 1, self.Name)
 			h.call("card", `{"action": "done", "id": 1, "text": "There"}`)
 			r.Hears(team[1], "amux card pick 2", "In euros")
 
 			r.Says(h.call("kill", `{"agent": "ann"}`), `"state":"dead"`)
-			rig.Is(r, "its work is kept", r.Exists(team[0].Worktree+"/ann"), true)
+			r.Is("its work is kept", r.Exists(team[0].Worktree+"/ann"), true)
 
 			h.refused("takes a title and no id", "card", `{"action": "edit"}`)
 			h.refused("use body", "card", `{"action": "add", "title": "x", "text": "lost"}`)
@@ -141,12 +141,12 @@ func TestMCPReportsProgressAndCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(h.patient())
 	ask(ctx, &calls)
 	r.Eventually("it reports progress", func() bool { return reports.Load() > 0 && len(r.Messages()) == 2 })
-	rig.Is(r, "the questions that a call beside it sees", len(h.context().Questions), 1)
+	r.Is("the questions that a call beside it sees", len(h.context().Questions), 1)
 	cancel()
 	r.Says(r.Outcome(2, messages.Undelivered).Reason, "withdrawn")
 
-	late := toolValue[ops.Answer](h, "ask", question, 0.1)
-	rig.Is(r, "the status at the timeout", late.Status, ops.Waiting)
+	late := h.value[ops.Answer]("ask", question, 0.1)
+	r.Is("the status at the timeout", late.Status, ops.Waiting)
 	release()
 	r.Want(h.try(h.patient(), "ask", fmt.Sprintf(`{"resume": [%d], "timeout": 80}`, late.ID)), 0, `"answer":"yes"`)
 
@@ -173,10 +173,10 @@ func TestAnOutsideHostsSubagentsOutliveItAndAreFoundAgain(t *testing.T) {
 	r.Want(first[0], 0)
 	r.Want(first[1], 0)
 	self, reader, writer := h.context().Self, r.Agent("reader"), r.Agent("writer")
-	rig.Is(r, "the host", fmt.Sprint(self.Workspace, " ", self.Access, self.Pane), "repo edit")
-	rig.Is(r, "the reader's directory", reader.Dir+reader.Branch, r.Dir)
-	rig.Is(r, "the writer's branch", r.In(writer.Dir).Git("branch", "--show-current"), "amux/repo/"+self.Name+"/writer")
-	rig.Is(r, "the reader's window", r.Format(reader.Pane, "#{window_id}"), r.Format(writer.Pane, "#{window_id}"))
+	r.Is("the host", fmt.Sprint(self.Workspace, " ", self.Access, self.Pane), "repo edit")
+	r.Is("the reader's directory", reader.Dir+reader.Branch, r.Dir)
+	r.Is("the writer's branch", r.In(writer.Dir).Git("branch", "--show-current"), "amux/repo/"+self.Name+"/writer")
+	r.Is("the reader's window", r.Format(reader.Pane, "#{window_id}"), r.Format(writer.Pane, "#{window_id}"))
 	r.Says(h.call("ask", `{"to": "writer", "text": "commit", "timeout": 80}`), "COMMIT")
 	h.call("claim", `{"paths": ["TODO.md"]}`)
 	r.Want(r.As(writer, "amux claim --check TODO.md"), 1, self.Name)
@@ -184,25 +184,25 @@ func TestAnOutsideHostsSubagentsOutliveItAndAreFoundAgain(t *testing.T) {
 	r.Want(r.As(writer, "amux send --no-wait "+self.Name+" for-later"), 0)
 	process := r.PaneProcess(writer.Pane)
 	h.leave()
-	rig.Is(r, "the claims once it has left", r.Amux("claim"), "")
+	r.Is("the claims once it has left", r.Amux("claim"), "")
 
 	h = outsideHost(r)
 	again := h.context()
-	rig.Is(r, "the name of the next server", again.Self.Name, self.Name)
-	rig.Is(r, "its claims", len(again.Claims), 0)
-	rig.Is(r, "it finds its message", slices.ContainsFunc(again.Unread, func(m messages.Message) bool { return m.Body == "for-later" }), true)
-	rig.Is(r, "the subagents that it waits for", len(toolValue[[]ops.WaitResult](h, "wait", `{"timeout": 80}`)), 2)
-	rig.Is(r, "the writer's process", r.PaneProcess(writer.Pane), process)
+	r.Is("the name of the next server", again.Self.Name, self.Name)
+	r.Is("its claims", len(again.Claims), 0)
+	r.Is("it finds its message", slices.ContainsFunc(again.Unread, func(m messages.Message) bool { return m.Body == "for-later" }), true)
+	r.Is("the subagents that it waits for", len(h.value[[]ops.WaitResult]("wait", `{"timeout": 80}`)), 2)
+	r.Is("the writer's process", r.PaneProcess(writer.Pane), process)
 	r.Says(h.call("integrate", "{}"), `"agent":"writer"`, `"status":"merged"`)
 
 	beside := outsideHost(r)
-	rig.Is(r, "a second server at once is the same agent", beside.context().Self.Name == self.Name, false)
+	r.Is("a second server at once is the same agent", beside.context().Self.Name == self.Name, false)
 	beside.refused("only itself and those that it started", "kill", `{"agent": "writer"}`)
 	h.call("kill", `{"agent": "writer"}`)
 
 	// It can go on after a person has ended all that it started.
 	r.Amux("kw", "repo", "--clean", "--force")
-	rig.Is(r, "the task of a new subagent", h.spawn(`{"spec": "codex"}`)[0].Task, self.Name)
+	r.Is("the task of a new subagent", h.spawn(`{"spec": "codex"}`)[0].Task, self.Name)
 }
 
 func TestAnMCPCallerStaysWithinItsAccessAndWorkspace(t *testing.T) {
@@ -216,7 +216,7 @@ func TestAnMCPCallerStaysWithinItsAccessAndWorkspace(t *testing.T) {
 	elsewhere.Amux("note", "--pin", "Theirs")
 
 	for _, h := range []mcpHost{outsideHost(r), paneHost(r, mate)} {
-		rig.Is(r, "the workspace", h.context().Self.Workspace, "shop")
+		r.Is("the workspace", h.context().Self.Workspace, "shop")
 		for tool, arguments := range map[string]string{
 			"send": `{"to": %q, "text": "hi"}`, "ask": `{"to": %q, "text": "hi"}`, "wait": `{"agents": [%q]}`, "read": `{"agent": %q, "screen": true}`,
 			"kill": `{"agent": %q}`, "card": `{"action": "add", "title": "x", "to": %q}`,
@@ -227,7 +227,7 @@ func TestAnMCPCallerStaysWithinItsAccessAndWorkspace(t *testing.T) {
 		h.refused(stranger.Name, "integrate", `{"task": "task0", "agents": [%q]}`, stranger.Name)
 		r.Says(h.call("integrate", `{"task": "task0", "all": true}`), `"workspace":"shop"`)
 		h.refused("no card #1", "cards", `{"id": 1}`)
-		rig.Is(r, "the notes and cards that it sees", h.call("notes", "{}")+h.call("cards", "{}"), "[][]")
+		r.Is("the notes and cards that it sees", h.call("notes", "{}")+h.call("cards", "{}"), "[][]")
 		h.refused("no more than your own", "spawn", `{"agents": [{"spec": "claude", "access": "full"}]}`)
 		h.refused("full access", "spawn", `{"agents": [{"spec": "sleep 9"}]}`)
 	}
@@ -235,10 +235,10 @@ func TestAnMCPCallerStaysWithinItsAccessAndWorkspace(t *testing.T) {
 	reader := outsideHost(r, "--access", "read-only")
 	reader.refused("no more than your own", "spawn", `{"agents": [{"spec": "claude", "access": "edit"}]}`)
 	reader.refused("only itself and those that it started", "kill", `{"agent": %q}`, mate.Name)
-	rig.Is(r, "a reader's subagent", reader.spawn(`{"spec": "claude"}`)[0].Access, agents.ReadOnly)
-	rig.Is(r, "with full access", outsideHost(r, "--access", "full").spawn(`{"spec": "claude", "access": "full"}`)[0].Access, agents.Full)
+	r.Is("a reader's subagent", reader.spawn(`{"spec": "claude"}`)[0].Access, agents.ReadOnly)
+	r.Is("with full access", outsideHost(r, "--access", "full").spawn(`{"spec": "claude", "access": "full"}`)[0].Access, agents.Full)
 	named := outsideHost(r.In(r.Home), "--workspace", "billing").context().Self
-	rig.Is(r, "one that names its workspace", named.Workspace+" "+named.Dir, "billing "+elsewhere.Dir)
+	r.Is("one that names its workspace", named.Workspace+" "+named.Dir, "billing "+elsewhere.Dir)
 
 	r.Amux("team", "off", "shop")
 	for tool, arguments := range map[string]string{
@@ -246,9 +246,9 @@ func TestAnMCPCallerStaysWithinItsAccessAndWorkspace(t *testing.T) {
 	} {
 		reader.refused("teamwork off", tool, "%s", arguments)
 	}
-	rig.Is(r, "its context says so", reader.context().TeamOff, true)
+	r.Is("its context says so", reader.context().TeamOff, true)
 	r.Amux("team", "on", "shop")
-	rig.Is(r, "a card once it is on", toolValue[board.Card](reader, "card", `{"action": "add", "title": "x"}`).Status, board.Todo)
+	r.Is("a card once it is on", reader.value[board.Card]("card", `{"action": "add", "title": "x"}`).Status, board.Todo)
 }
 
 func TestAnMCPHostInNoRepositoryGetsAWorkspaceOfItsOwn(t *testing.T) {
@@ -256,9 +256,9 @@ func TestAnMCPHostInNoRepositoryGetsAWorkspaceOfItsOwn(t *testing.T) {
 	r := answering(t)
 	r.Team("claude")
 	h := outsideHost(r.In(r.Home))
-	rig.Is(r, "the workspace", h.context().Self.Workspace, "home")
+	r.Is("the workspace", h.context().Self.Workspace, "home")
 	reader := h.spawn(`{"spec": "claude", "access": "read-only"}`)
-	rig.Is(r, "a reader's directory", reader[0].Dir, r.Home)
+	r.Is("a reader's directory", reader[0].Dir, r.Home)
 }
 
 func TestAnOutsideHostIsGivenCardsAndPassesThemOnWhenItLeaves(t *testing.T) {
@@ -273,7 +273,7 @@ func TestAnOutsideHostIsGivenCardsAndPassesThemOnWhenItLeaves(t *testing.T) {
 	r.Says(seen.Next+seen.Unread[0].Body, "amux card pick 1", "assigned to you", "In euros")
 	r.Says(h.call("card", `{"action": "pick"}`), `"status":"active"`)
 	r.Amux("card", "edit", "1", "--ttl", "600")
-	rig.Is(r, "its history", noteTexts(r.Card(1).Comments), "In euros")
+	r.Is("its history", noteTexts(r.Card(1).Comments), "In euros")
 	h.leave()
 	r.Hears(heir, "amux card pick 1")
 	recorded(r, 1, self.Name+" died (its MCP server stopped)")

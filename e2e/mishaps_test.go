@@ -34,7 +34,7 @@ func TestHooksOutliveAnUpgradeThatMovesALink(t *testing.T) {
 	r := rig.New(t)
 	install := func(version string) {
 		const script = `cd "$1" && mkdir "$2" && cp "$0" "$2/amux" && ln -s "$2/amux" new && mv new amux`
-		rig.Is(r, "install", r.Exec("", "sh", "-c", script, filepath.Join(rig.Bin, "amux"), r.Root, version), rig.Result{})
+		r.Is("install", r.Exec("", "sh", "-c", script, filepath.Join(rig.Bin, "amux"), r.Root, version), rig.Result{})
 	}
 	install("v1")
 	r.Want(r.Exec("", filepath.Join(r.Root, "amux"), "spw", "shop", "-a", "bot"), 0)
@@ -43,7 +43,7 @@ func TestHooksOutliveAnUpgradeThatMovesALink(t *testing.T) {
 	r.Remove(filepath.Join(r.Root, "v1"))
 	// The hook comes first, since any other amux command would mend the link.
 	links, _ := filepath.Glob(filepath.Join(r.State, "run/*/bin/amux"))
-	rig.Is(r, "links", len(links), 1)
+	r.Is("links", len(links), 1)
 	r.Want(r.Exec("", links[0], "event", "emit", "notify", "--pane", "%0"), 0)
 	r.Says(r.Amux("event", "tail"), `"notify"`)
 }

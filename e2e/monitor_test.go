@@ -65,7 +65,7 @@ func TestMonitorFollowsStatesAndKeysAndTypesNothing(t *testing.T) {
 	for _, a := range team {
 		r.Amux("event", "emit", "stop", "--pane", a.Pane)
 		r.Amux("send", a.Name, "first")
-		rig.Is(r, "all that was typed into "+a.Name, strings.Join(r.Bodies(a), "|")+fmt.Sprint(r.Prompts(a.Name)[0][0] == '['), "firsttrue")
+		r.Is("all that was typed into "+a.Name, strings.Join(r.Bodies(a), "|")+fmt.Sprint(r.Prompts(a.Name)[0][0] == '['), "firsttrue")
 	}
 }
 
@@ -182,7 +182,7 @@ func TestMonitorShowsEscapeSequencesAsText(t *testing.T) {
 	if strings.ContainsAny(frame, "\x1b\a") || term.Tmux("display", "-p", "#{pane_title}") == "taken" {
 		t.Errorf("a sequence got through: %q", frame)
 	}
-	rig.Is(r, "the agent in --json", rig.JSON[ops.OverviewResult](r, "monitor").Agents[0].Name, a.Name)
+	r.Is("the agent in --json", r.JSON[ops.OverviewResult]("monitor").Agents[0].Name, a.Name)
 }
 
 func TestMonitorCallsDoNotGrowWithAgents(t *testing.T) {
@@ -236,9 +236,9 @@ func TestPeekPrintsTheScreenAndItsHistory(t *testing.T) {
 	r := rig.New(t)
 	a := r.Spawn("spw", "shop", "-a", "seq 300; "+rig.Sleeper)[0]
 	r.Eventually("it has printed", func() bool { return strings.HasSuffix(r.Amux("peek", a.Name), "299\n300") })
-	rig.Is(r, "the last lines", r.Amux("peek", a.Pane, "-n", "2"), "299\n300")
-	rig.Is(r, "the screen has history", slices.Contains(strings.Fields(r.Amux("peek", a.Name)), "101"), false)
-	rig.Is(r, "the first of 200", strings.Fields(rig.JSON[ops.PeekResult](r, "peek", a.Name, "-n", "200").Screen)[0], "101")
+	r.Is("the last lines", r.Amux("peek", a.Pane, "-n", "2"), "299\n300")
+	r.Is("the screen has history", slices.Contains(strings.Fields(r.Amux("peek", a.Name)), "101"), false)
+	r.Is("the first of 200", strings.Fields(r.JSON[ops.PeekResult]("peek", a.Name, "-n", "200").Screen)[0], "101")
 	r.Fails("not found", "peek", "nobody")
 	r.CrashServer()
 	r.Fails("no pane", "peek", a.Name)

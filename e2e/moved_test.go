@@ -16,7 +16,7 @@ func TestAPaneThatIsBrokenOutStaysInItsTask(t *testing.T) {
 	r.Amux("ka", team[0].Name)
 	r.Amux("send", team[1].Name, "still there?")
 	added := spa(r, "-a", "bot")[0]
-	rig.Is(r, "the new agent's window", r.Format(added.Pane, "#{window_id}"), r.Format(team[1].Pane, "#{window_id}"))
+	r.Is("the new agent's window", r.Format(added.Pane, "#{window_id}"), r.Format(team[1].Pane, "#{window_id}"))
 }
 
 func TestAPaneThatJoinsAnotherWindowStaysInItsTask(t *testing.T) {
@@ -25,7 +25,7 @@ func TestAPaneThatJoinsAnotherWindowStaysInItsTask(t *testing.T) {
 	host := r.Team("bot")[0]
 	moved := r.Spawn("spw", "blog", "-a", "bot")[0]
 	r.Tmux("join-pane", "-d", "-s", moved.Pane, "-t", host.Pane)
-	rig.Is(r, "gc", r.Amux("gc"), "nothing to remove")
+	r.Is("gc", r.Amux("gc"), "nothing to remove")
 	r.Fails("is running", "spw", "blog", "-a", "cat")
 	r.Spawn("spg", "blog", "more", "-a", "cat")
 	spa(r, "-a", "bot")
@@ -35,7 +35,7 @@ func TestAPaneThatJoinsAnotherWindowStaysInItsTask(t *testing.T) {
 	r.Amux("send", moved.Name, "still there?")
 	r.Whole(moved)
 	r.Amux("kw", "blog", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestASecondViewOfASessionLeavesItsGridInOrder(t *testing.T) {
@@ -44,6 +44,6 @@ func TestASecondViewOfASessionLeavesItsGridInOrder(t *testing.T) {
 	r.Team("bot:4")
 	r.Tmux("new-session", "-d", "-s", "another", "-t", "shop")
 	spa(r, "-a", "bot")
-	rig.Is(r, "the grid", picture(r), "r0c0 r0c1 r0c2 / r1c0 r1c1")
+	r.Is("the grid", picture(r), "r0c0 r0c1 r0c2 / r1c0 r1c1")
 	r.Spawn("spg", "shop", "more", "-a", "cat")
 }

@@ -34,11 +34,11 @@ func TestNoteScopesAndFilters(t *testing.T) {
 		"--scope agent --pane " + team[1].Pane: "", "--task docs": "docs", "--workspace other": "user",
 		"--kind decision": "all", "--scope agent": "mine", "-n 2": "docs user",
 	} {
-		if got := noteTexts(rig.JSON[[]board.Note](r, append([]string{"notes"}, strings.Fields(filter)...)...)); got != want {
+		if got := noteTexts(r.JSON[[]board.Note](append([]string{"notes"}, strings.Fields(filter)...)...)); got != want {
 			t.Errorf("notes %s: got %q, want %q", filter, got, want)
 		}
 	}
-	if n := rig.JSON[[]board.Note](r, "notes")[1]; n.Author != team[0].Name || n.Scope != "task" || n.Kind != "note" {
+	if n := r.JSON[[]board.Note]("notes")[1]; n.Author != team[0].Name || n.Scope != "task" || n.Kind != "note" {
 		t.Errorf("the defaults gave %+v", n)
 	}
 
@@ -70,7 +70,7 @@ func TestEscapeSequencesAreShownAsText(t *testing.T) {
 			t.Errorf("amux %s printed %q", line, out)
 		}
 	}
-	if got := noteTexts(rig.JSON[[]board.Note](r, "notes")); got != sly {
+	if got := noteTexts(r.JSON[[]board.Note]("notes")); got != sly {
 		t.Errorf("JSON has %q", got)
 	}
 }
@@ -90,7 +90,7 @@ func TestCtxShowsSelfTeamAndNewestNotes(t *testing.T) {
 	if strings.Contains(res.Out, other.Name) || strings.Contains(res.Out, "private") {
 		t.Errorf("ctx shows too much:\n%s", res.Out)
 	}
-	got := rig.JSON[ops.ContextResult](r, "ctx", "--pane", self.Pane)
+	got := r.JSON[ops.ContextResult]("ctx", "--pane", self.Pane)
 	shape := []int{len(got.Team), len(got.Team[0].Agents), len(got.Team[1].Agents)}
 	if got.Self.Name != self.Name || got.Self.LastCommit != nil || !slices.Equal(shape, []int{2, 2, 1}) || noteTexts(got.Notes) != "b c d e f g h i j k" {
 		t.Errorf("%+v", got)

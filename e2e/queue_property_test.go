@@ -104,5 +104,5 @@ func (h *mergeHistory) verify() {
 	h.Says(h.In(h.dir).Git("status"), "working tree clean")
 	h.Amux("kw", "shop", "--clean")
 	h.Says(h.Git("rev-list", "--branches"), append(h.commits, moves...)...)
-	rig.Is(h.Rig, "worktrees", h.Worktrees(), 0)
+	h.Is("worktrees", h.Worktrees(), 0)
 }

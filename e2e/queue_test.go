@@ -36,12 +36,12 @@ func integrated(r *rig.Rig, want string, flags ...string) []merge.Merge {
 	if err := json.Unmarshal([]byte(res.Out), &got); err != nil || mergeStatuses(got.Merges) != want {
 		r.T.Fatalf("want %s; got\n%s%s", want, res.Out, res.Err)
 	}
-	rig.Is(r, "failure", res.Code != 0, slices.ContainsFunc(got.Merges, func(m merge.Merge) bool { return !m.OK() }))
+	r.Is("failure", res.Code != 0, slices.ContainsFunc(got.Merges, func(m merge.Merge) bool { return !m.OK() }))
 	return got.Merges
 }
 
 func queueHistory(r *rig.Rig) []merge.Merge {
-	return rig.JSON[ops.IntegrateResult](r, queueArgs("--status")...).Merges
+	return r.JSON[ops.IntegrateResult](queueArgs("--status")...).Merges
 }
 
 func queueReaches(r *rig.Rig, want string) {
@@ -71,8 +71,8 @@ func TestEightBranchesCostFewRuns(t *testing.T) {
 		if n := len(r.Read(runs)); n > most {
 			t.Fatalf("%d runs with the bad branch at %d; want at most %d", n, bad, most)
 		}
-		rig.Is(r, "the bad branch landed", landed(r, culprit), false)
-		rig.Is(r, "merges", r.Git("rev-list", "--count", "--merges", integration), fmt.Sprint(8-min(bad+1, 1)))
+		r.Is("the bad branch landed", landed(r, culprit), false)
+		r.Is("merges", r.Git("rev-list", "--count", "--merges", integration), fmt.Sprint(8-min(bad+1, 1)))
 		r.In(dir).Git("reset", "--quiet", "--hard", "main")
 	}
 }
@@ -83,7 +83,7 @@ func TestOfTwoThatFailTogetherTheFirstLands(t *testing.T) {
 	team, _ := committedTeam(r, 2)
 	configure(r, fmt.Sprintf("check = '! ls %s %s'", team[0].Name, team[1].Name))
 	integrated(r, "merged check-failed")
-	rig.Is(r, "landed", fmt.Sprint(landed(r, team[0].Name), landed(r, team[1].Name)), "true false")
+	r.Is("landed", fmt.Sprint(landed(r, team[0].Name), landed(r, team[1].Name)), "true false")
 }
 
 func TestConflictWithARejectedBranchBlamesNobody(t *testing.T) {
@@ -104,7 +104,7 @@ func TestFailingBaseBlamesNobody(t *testing.T) {
 	integrated(r, "merged", "--agent", team[0].Name)
 	r.Write(filepath.Join(r.Root, "outage"), "") // the base passed once, and no longer does
 	integrated(r, "up-to-date base-failing base-failing")
-	rig.Is(r, "messages", len(r.Messages()), 0)
+	r.Is("messages", len(r.Messages()), 0)
 	r.Says(r.Amux("notes", "--kind", "blocker"), "already fails")
 	r.Commit(team[2].Worktree, "fix", "")
 	integrated(r, "up-to-date merged merged")
@@ -118,15 +118,15 @@ func TestCheckHasATimeLimitAndLeavesNothingRunning(t *testing.T) {
 	configure(r, "check_timeout = 1")
 	// With so short a limit the base can run out of time too, on a loaded machine.
 	r.Want(r.Try(queueArgs("--check", "test ! -e "+team[0].Name+" || sleep 999")...), 1, "timed out after 1s")
-	rig.Is(r, "landed", landed(r, team[0].Name), false)
+	r.Is("landed", landed(r, team[0].Name), false)
 
 	configure(r)
 	job, _ := r.Background(queueArgs("--check", "echo kept; (sleep 999 & echo $! > "+pid+"); "+gatedCheck)...)
 	stray := r.ProcessIn(pid)
 	r.Write(filepath.Join(r.Root, "gate"), "")
 	r.Want(job.Wait(), 0, "git merge "+integration)
-	rig.Is(r, "what the check left is alive", stray.Alive(), false)
-	rig.Is(r, "the log", r.Read(queueHistory(r)[1].Log), "kept\n")
+	r.Is("what the check left is alive", stray.Alive(), false)
+	r.Is("the log", r.Read(queueHistory(r)[1].Log), "kept\n")
 }
 
 func TestEachCheckStartsFromItsCommitAndItsSetup(t *testing.T) {
@@ -166,14 +166,14 @@ func TestRequestsWaitTheirTurnWithFixedCommits(t *testing.T) {
 	queueReaches(r, "running queued queued queued")
 	r.Commit(team[0].Worktree, "late", "")
 	r.Commit(team[1].Worktree, "late", "")
-	rig.Is(r, "the branch before the check has passed", r.Git("rev-parse", integration), r.Git("rev-parse", "main"))
+	r.Is("the branch before the check has passed", r.Git("rev-parse", integration), r.Git("rev-parse", "main"))
 
 	r.Write(filepath.Join(r.Root, "gate"), "")
 	for _, job := range jobs {
 		r.Want(job.Wait(), 0, "merged")
 	}
 	mergedOnce(r, team, dir)
-	rig.Is(r, "later commits landed, runs", fmt.Sprint(landed(r, "late"), len(r.Read(runs))), "false 2")
+	r.Is("later commits landed, runs", fmt.Sprint(landed(r, "late"), len(r.Read(runs))), "false 2")
 	r.Says(r.Amux(queueArgs("--status")...), "#4 ", "merged "+team[3].Name+": 1 commit, +1 -0")
 }
 
@@ -206,7 +206,7 @@ func TestNoWaitNeedsNoServer(t *testing.T) {
 	r.Eventually("the clean waits", func() bool { return strings.Contains(clean.SoFar().Err, "2 queued merges") })
 	r.Write(filepath.Join(r.Root, "gate"), "")
 	r.Want(clean.Wait(), 0)
-	rig.Is(r, "landed, worktree", fmt.Sprint(landed(r, team[0].Name), landed(r, team[1].Name), r.Exists(filepath.Dir(dir))), "true true false")
+	r.Is("landed, worktree", fmt.Sprint(landed(r, team[0].Name), landed(r, team[1].Name), r.Exists(filepath.Dir(dir))), "true true false")
 }
 
 func TestInterruptWithdrawsAndAKillDoesNot(t *testing.T) {
@@ -225,7 +225,7 @@ func TestInterruptWithdrawsAndAKillDoesNot(t *testing.T) {
 		r.Eventually("the check ends", func() bool { return !check.Alive() })
 	}
 	signal(os.Interrupt)
-	rig.Is(r, "the queue", mergeStatuses(queueHistory(r)), "withdrawn")
+	r.Is("the queue", mergeStatuses(queueHistory(r)), "withdrawn")
 	signal(syscall.SIGKILL)
 	r.Write(filepath.Join(r.Root, "gate"), "")
 	r.Eventually("the controller takes it up", func() bool { return strings.Contains(r.Amux("notes"), "merged") })
@@ -241,7 +241,7 @@ func TestCommitByHandDuringACheckIsCheckedToo(t *testing.T) {
 	r.Commit(dir, "by-hand", "")
 	r.Write(filepath.Join(r.Root, "gate"), "")
 	r.Want(job.Wait(), 1, "the check fails")
-	rig.Is(r, "landed", fmt.Sprint(landed(r, "by-hand"), landed(r, team[0].Name)), "true false")
+	r.Is("landed", fmt.Sprint(landed(r, "by-hand"), landed(r, team[0].Name)), "true false")
 }
 
 func TestG7WorkStagedBetweenTwoMergesIsKept(t *testing.T) {
@@ -250,7 +250,7 @@ func TestG7WorkStagedBetweenTwoMergesIsKept(t *testing.T) {
 	committedTeam(r, 2)
 	r.Hook("post-merge", "echo by hand > staged; git add staged")
 	r.Says(integrated(r, "merged failed")[1].Reason, "staged", "refs/amux/saved/")
-	rig.Is(r, "the saved work", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":staged"), "by hand")
+	r.Is("the saved work", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":staged"), "by hand")
 }
 
 func TestG6HookOrSignerStopsACheckedMergeToo(t *testing.T) {
@@ -264,7 +264,7 @@ func TestG6HookOrSignerStopsACheckedMergeToo(t *testing.T) {
 	r.Says(integrated(unsigned, "failed", "--check", "true")[0].Reason, "failed to sign")
 	r.Write(filepath.Join(dir, "TODO.md"), "by hand")
 	r.Says(integrated(r, "failed", "--check", "true")[0].Reason, "uncommitted changes to TODO.md")
-	rig.Is(r, "landed, messages", fmt.Sprint(landed(r, team[0].Name), len(r.Messages())), "false 0")
+	r.Is("landed, messages", fmt.Sprint(landed(r, team[0].Name), len(r.Messages())), "false 0")
 }
 
 func TestDryRunChangesNothing(t *testing.T) {
@@ -278,8 +278,8 @@ func TestDryRunChangesNothing(t *testing.T) {
 	}
 	before := everything()
 	merges := integrated(r, "would-merge conflict would-merge", "--dry-run", "--check", "false")
-	rig.Is(r, "size and files", fmt.Sprint(merges[0], merges[1].Conflicts), "would merge "+team[0].Name+": 2 commits, +2 -2 [TODO.md]")
-	rig.Is(r, "everything", everything(), before)
+	r.Is("size and files", fmt.Sprint(merges[0], merges[1].Conflicts), "would merge "+team[0].Name+": 2 commits, +2 -2 [TODO.md]")
+	r.Is("everything", everything(), before)
 	integrated(r, "merged conflict merged")
 }
 
@@ -294,7 +294,7 @@ func TestFailuresGoBackToTheirOwners(t *testing.T) {
 	r.Hears(team[1], "conflict in TODO.md", "merge-queue", "amux sync")
 	r.Hears(team[2], "cart is 42", "\n9000\n")
 	r.Says(r.Amux("notes", "--kind", "blocker"), team[1].Name, team[2].Name)
-	rig.Is(r, "messages", len(r.Messages()), 2)
+	r.Is("messages", len(r.Messages()), 2)
 }
 
 func TestAgentIntegratesAndSyncsItself(t *testing.T) {
@@ -310,7 +310,7 @@ func TestAgentIntegratesAndSyncsItself(t *testing.T) {
 			r.Commit(b.Worktree, "TODO.md", "two\n")
 			r.Want(r.As(a, "amux integrate --check true"), 1, "needs full access")
 			r.Want(r.As(a, "amux integrate"), 0, "merged "+a.Name)
-			rig.Is(r, "the queue", mergeStatuses(queueHistory(r)), "merged")
+			r.Is("the queue", mergeStatuses(queueHistory(r)), "merged")
 			r.Want(r.As(b, "amux integrate"), 1, "conflict in TODO.md")
 			r.Hears(b, "conflict in TODO.md")
 

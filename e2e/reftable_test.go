@@ -27,7 +27,7 @@ func TestIntegrateGoesOnAfterGitIsKilledInAReftable(t *testing.T) {
 			// As a power cut would, it leaves neither git nor amux a moment to tidy up.
 			hook := r.Hook("reference-transaction", fmt.Sprintf(`[ $1 = prepared ] && grep -q %s || exit 0
 amux=$(ps -o ppid= -p $PPID); kill -STOP $amux; kill -KILL $PPID $amux`, ref))
-			rig.Is(r, "the exit code", r.Try(queueArgs()...).Code, -1)
+			r.Is("the exit code", r.Try(queueArgs()...).Code, -1)
 			r.Remove(hook)
 			r.Amux(queueArgs()...)
 			mergedOnce(r, team, dir)
@@ -42,7 +42,7 @@ func TestAnotherGitsLockOnAReftableIsNamedAndKept(t *testing.T) {
 	lock := filepath.Join(r.Dir, ".git/reftable/tables.list.lock")
 	r.Write(lock, "")
 	r.Want(r.Try(queueArgs()...), 1, lock)
-	rig.Is(r, "the lock", r.Exists(lock), true)
+	r.Is("the lock", r.Exists(lock), true)
 	r.Remove(lock)
 	r.Amux(queueArgs()...)
 	mergedOnce(r, team, dir)

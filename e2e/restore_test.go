@@ -16,7 +16,7 @@ import (
 func restoreActions(r *rig.Rig, args ...string) string {
 	r.T.Helper()
 	var actions []string
-	for _, a := range rig.JSON[[]grid.Restored](r, append([]string{"restore"}, args...)...) {
+	for _, a := range r.JSON[[]grid.Restored](append([]string{"restore"}, args...)...) {
 		actions = append(actions, a.Label+" "+string(a.Action))
 	}
 	return strings.Join(actions, ", ")
@@ -31,18 +31,18 @@ func TestRestoreBringsBackOnlyTheCrashed(t *testing.T) {
 	healthy := r.PaneProcess(team[1].Pane)
 	r.Crash(r.PaneProcess(team[0].Pane))
 	r.Reach(team[0].Name, agents.Dead)
-	rig.Is(r, "hints in lsw", strings.Count(r.Amux("lsw"), "amux restore shop"), 1)
+	r.Is("hints in lsw", strings.Count(r.Amux("lsw"), "amux restore shop"), 1)
 
-	rig.Is(r, "dry run", restoreActions(r, "--dry-run"), "r0c0 rerun")
-	rig.Is(r, "after the dry run", r.Format(team[0].Pane, "#{pane_dead}"), "1")
-	rig.Is(r, "restore", restoreActions(r), "r0c0 rerun")
-	rig.Is(r, "second run", restoreActions(r), "")
+	r.Is("dry run", restoreActions(r, "--dry-run"), "r0c0 rerun")
+	r.Is("after the dry run", r.Format(team[0].Pane, "#{pane_dead}"), "1")
+	r.Is("restore", restoreActions(r), "r0c0 rerun")
+	r.Is("second run", restoreActions(r), "")
 	r.Amux("send", team[0].Pane, "hello")
-	rig.Is(r, "prompts, the other lives", fmt.Sprint(len(r.Prompts(team[0].Name)), healthy.Alive()), "1 true")
+	r.Is("prompts, the other lives", fmt.Sprint(len(r.Prompts(team[0].Name)), healthy.Alive()), "1 true")
 
 	r.Crash(healthy)
 	r.Amux("kw", "shop")
-	rig.Is(r, "after kw", restoreActions(r), "")
+	r.Is("after kw", restoreActions(r), "")
 	r.Fails("not found", "restore", "shop")
 }
 
@@ -69,16 +69,16 @@ func TestRestoreAfterTheServerWentDown(t *testing.T) {
 			down(r)
 			r.AllReach(r.Listed(), agents.Dead)
 
-			rig.Is(r, "hints in lsw", strings.Count(r.Amux("lsw"), "amux restore shop"), 3)
+			r.Is("hints in lsw", strings.Count(r.Amux("lsw"), "amux restore shop"), 3)
 			r.Fails("amux restore", "attach", "shop")
 			r.Fails("amux restore", "spg", "shop", "more", "-a", "cat")
-			rig.Is(r, "restore", restoreActions(r.With("KEY="+newKey)), "r0c0 rerun, r1c0 rerun, r0c0 rerun")
-			rig.Is(r, "the pending message's environment", r.AwaitFile(filepath.Join(r.Root, "key")), newKey+"\n")
+			r.Is("restore", restoreActions(r.With("KEY="+newKey)), "r0c0 rerun, r1c0 rerun, r0c0 rerun")
+			r.Is("the pending message's environment", r.AwaitFile(filepath.Join(r.Root, "key")), newKey+"\n")
 			r.AllReach(r.Listed(), agents.Idle)
-			rig.Is(r, "second run", restoreActions(r), "")
-			rig.Is(r, "layout", layout(), before)
-			rig.Is(r, "draft, prompts", fmt.Sprint(r.Read(filepath.Join(a.Worktree, "draft")), len(r.Prompts(a.Name))), "work1")
-			rig.Is(r, "files with a key", r.Exec("", "find", r.Home, r.Dir, "-type", "f", "-exec", "grep", "-l", "made-up-key", "{}", "+").Out, "")
+			r.Is("second run", restoreActions(r), "")
+			r.Is("layout", layout(), before)
+			r.Is("draft, prompts", fmt.Sprint(r.Read(filepath.Join(a.Worktree, "draft")), len(r.Prompts(a.Name))), "work1")
+			r.Is("files with a key", r.Exec("", "find", r.Home, r.Dir, "-type", "f", "-exec", "grep", "-l", "made-up-key", "{}", "+").Out, "")
 		})
 	}
 }
@@ -91,11 +91,11 @@ func TestRestoreRerunsASilentCommandOnlyWhenNamed(t *testing.T) {
 	r.Reach(team[0].Name, agents.Idle)
 	r.AwaitFile(runs)
 	r.CrashServer()
-	rig.Is(r, "restore", restoreActions(r), "r0c0 rerun, r0c1 skip")
-	rig.Is(r, "with the workspace named", restoreActions(r, "shop"), "r0c1 skip")
+	r.Is("restore", restoreActions(r), "r0c0 rerun, r0c1 skip")
+	r.Is("with the workspace named", restoreActions(r, "shop"), "r0c1 skip")
 	r.Eventually("its pane is dead", func() bool { return r.Format(r.Agent(team[1].Name).Pane, "#{pane_dead}") == "1" })
-	rig.Is(r, "runs", r.Read(runs), "ran\n")
-	rig.Is(r, "with the task named", restoreActions(r, "shop", "task0"), "r0c1 rerun")
+	r.Is("runs", r.Read(runs), "ran\n")
+	r.Is("with the task named", restoreActions(r, "shop", "task0"), "r0c1 rerun")
 	r.Eventually("it has run again", func() bool { return r.Read(runs) == "ran\nran\n" })
 }
 
@@ -113,9 +113,9 @@ echo "$@" > tmp; mv tmp args; exec cat
 	r.Says(r.AwaitFile(args), "first words")
 	r.Remove(args)
 	r.CrashServer()
-	rig.Is(r, "restore", restoreActions(r), "r0c0 resume")
+	r.Is("restore", restoreActions(r), "r0c0 resume")
 	r.Says(r.AwaitFile(args), "--resume talk-1")
-	rig.Is(r, "the first prompt is repeated", strings.Contains(r.Read(args), "first words"), false)
+	r.Is("the first prompt is repeated", strings.Contains(r.Read(args), "first words"), false)
 }
 
 func TestRestoreGoesOnPastATaskThatCannotReturn(t *testing.T) {
@@ -139,7 +139,7 @@ func TestRestoreAfterAPersonClosedPanes(t *testing.T) {
 	r.Reach(team[0].Name, agents.Dead)
 	r.Tmux("kill-pane", "-t", team[0].Pane, ";", "kill-pane", "-t", team[1].Pane)
 	r.Reach(team[1].Name, agents.Dead)
-	rig.Is(r, "restore", restoreActions(r), "r0c0 rerun")
+	r.Is("restore", restoreActions(r), "r0c0 rerun")
 	r.Amux("send", team[0].Name, "hello")
-	rig.Is(r, "its new pane", r.Format(r.Agent(team[0].Name).Pane, "#{@amux_name} #{window_panes}"), team[0].Name+" 2")
+	r.Is("its new pane", r.Format(r.Agent(team[0].Name).Pane, "#{@amux_name} #{window_panes}"), team[0].Name+" 2")
 }

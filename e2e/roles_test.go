@@ -23,19 +23,19 @@ func cast(team []events.Agent) (out string) {
 func TestRolesOverrideAndAreReadLeniently(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t).WithStandIns()
-	role := func() roles.Role { return rig.JSON[roles.Role](r, "team", "roles", "Planner") }
+	role := func() roles.Role { return r.JSON[roles.Role]("team", "roles", "Planner") }
 	r.Says(role().Text, "You plan")
 	r.Write(r.Home+"/.config/amux/roles/planner.md", "\r---\raccess: full\r---\rMine\r")
-	rig.Is(r, "the user's", role().Access+" "+role().Text, "full Mine")
+	r.Is("the user's", role().Access+" "+role().Text, "full Mine")
 	r.Write(r.Dir+"/.amux/roles/PLANNER.MD", "\uFEFF---\r\nprovider: codex\r\nmodel: big\r\naccess: Read-Only\r\n---\r\nOurs\r\n---\r\ntoo\r\n")
-	rig.Is(r, "the repository's", role().Text, "Ours\n---\ntoo")
-	rig.Is(r, "as it says", cast(r.Spawn("spw", "shop", "--role", "planner")), "planner=codex@big read-only")
-	rig.Is(r, "with flags", cast(spa(r, "--role", "planner", "-a", "claude", "--access", "edit")), "planner=claude edit")
+	r.Is("the repository's", role().Text, "Ours\n---\ntoo")
+	r.Is("as it says", cast(r.Spawn("spw", "shop", "--role", "planner")), "planner=codex@big read-only")
+	r.Is("with flags", cast(spa(r, "--role", "planner", "-a", "claude", "--access", "edit")), "planner=claude edit")
 
 	for content, want := range map[string]string{
 		"---\nmodel: big\n":              "bad.md:1: the front matter is not closed",
 		"---\n\ncolour: red\n---\n":      "line 3: field colour not found",
-		"---\nmodel: [\n---\n":           "bad.md: line 2",
+		"---\nmodel: [\n---\n":           "bad.md: line 3",
 		"---\naccess: root\n---\n":       "not an access level",
 		"---\nmodel: --dangerous\n---\n": "must be one word",
 		"-\x00-\x00-\x00":                "not UTF-8",
@@ -62,27 +62,27 @@ func TestARepositorysRoleGainsNothingWithoutTrust(t *testing.T) {
 	}
 	for _, name := range []string{"reviewer", "auditor"} {
 		write(name, "")
-		rig.Is(r, "the limit of the role it overrides", spa(r, "--role", name)[0].Access, agents.ReadOnly)
+		r.Is("the limit of the role it overrides", spa(r, "--role", name)[0].Access, agents.ReadOnly)
 	}
 	r.Says(r.Amux("config", "trust"), "access: full")
-	rig.Is(r, "once trusted", spa(r, "--role", "boss")[0].Access, agents.Full)
+	r.Is("once trusted", spa(r, "--role", "boss")[0].Access, agents.Full)
 	write("boss", "access: full\nmodel: other")
 	r.Fails("amux config trust", "spa", "shop", "task0", "--role", "boss")
 
 	r.Write(r.Root+"/private.md", "outside the checkout")
-	rig.Is(r, "link", os.Symlink(r.Root+"/private.md", r.Dir+"/.amux/roles/link.md"), nil)
+	r.Is("link", os.Symlink(r.Root+"/private.md", r.Dir+"/.amux/roles/link.md"), nil)
 	r.Fails("link.md", "spa", "shop", "task0", "--role", "link")
-	rig.Is(r, "it was read", strings.Contains(r.Amux("team", "roles", "--json"), "outside the checkout"), false)
+	r.Is("it was read", strings.Contains(r.Amux("team", "roles", "--json"), "outside the checkout"), false)
 }
 
 func TestTeamsAndTheirLead(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t).WithStandIns()
 	team := r.Spawn("spw", "shop", "--team", "default", "--prompt", "build it")
-	rig.Is(r, "default", cast(team), "lead=claude edit guarded; developer=claude edit; reviewer=claude read-only")
-	rig.Is(r, "prompts", heard(r, team[0])+"/"+heard(r, team[1]), "build it/")
+	r.Is("default", cast(team), "lead=claude edit guarded; developer=claude edit; reviewer=claude read-only")
+	r.Is("prompts", heard(r, team[0])+"/"+heard(r, team[1]), "build it/")
 	r.Configure("[team]\nrelax_lead = true\n[teams.pair]\nroles = ['lead=claude@opus', 'developer:2']\n")
-	rig.Is(r, "pair", cast(r.Spawn("spg", "shop", "pair", "--team", "pair", "-a", "codex")), "lead=claude@opus edit; developer=codex edit; developer=codex edit")
+	r.Is("pair", cast(r.Spawn("spg", "shop", "pair", "--team", "pair", "-a", "codex")), "lead=claude@opus edit; developer=codex edit; developer=codex edit")
 	r.Fails("a team is default", "spg", "shop", "x", "--team", "nobody")
 	r.Write(r.Dir+"/.amux/config.toml", "[teams.ours]\nroles = ['lead=touch x']\n")
 	r.Fails("amux config trust", "spg", "shop", "x", "--team", "ours")
@@ -122,7 +122,7 @@ func TestTheCapHoldsAcrossWorkspacesAndAtOnce(t *testing.T) {
 	r.Configure("[team]\nmax_agents = 3\n")
 	first := r.Team("claude")[0]
 	r.Want(r.As(first, "amux spw far -p "+r.NewRepo("far")), 0)
-	far := rig.JSON[[]events.Agent](r, "lsg", "far")[0]
+	far := r.JSON[[]events.Agent]("lsg", "far")[0]
 	var jobs []rig.Job
 	for i := range 2 {
 		jobs = append(jobs, r.Start(first, "amux spa shop task0"), r.Start(far, "amux spa far task0"), r.Start(far, fmt.Sprint("amux spg far t", i)))
@@ -135,7 +135,7 @@ func TestTheCapHoldsAcrossWorkspacesAndAtOnce(t *testing.T) {
 			r.Want(res, 1, "agents of shop may run 3")
 		}
 	}
-	rig.Is(r, "started, and all", fmt.Sprint(started, len(r.Listed())), "2 4")
+	r.Is("started, and all", fmt.Sprint(started, len(r.Listed())), "2 4")
 	spa(r) // a person is not counted
 	r.Amux("ka", far.Name)
 	r.Want(r.As(first, "amux spa shop task0 -a claude:2"), 1, "and have 2")
@@ -151,7 +151,7 @@ func TestAnAgentCannotUndoWhatAPersonSetInAnotherWorkspace(t *testing.T) {
 	for _, command := range []string{"spa quiet task0", "spg quiet more"} {
 		r.Want(r.As(a, "amux "+command+" --prompt hello"), 1, "teamwork is turned off in quiet")
 	}
-	rig.Is(r, "the agents", len(r.Listed()), 2)
+	r.Is("the agents", len(r.Listed()), 2)
 
 	auto := r.In(r.NewRepo("auto"))
 	auto.Amux("card", "add", "Later", "--type", "milestone")

@@ -28,7 +28,7 @@ func examined(t *testing.T) *rig.Rig {
 }
 
 func diagnosis(r *rig.Rig) (all string) {
-	for _, f := range rig.JSON[[]ops.Finding](r, "doctor") {
+	for _, f := range r.JSON[[]ops.Finding]("doctor") {
 		all += fmt.Sprintf("%s %s: %s\n", f.Level, f.Check, f.Detail)
 	}
 	return all
@@ -50,7 +50,7 @@ func TestDoctorChangesNothing(t *testing.T) {
 	r.Eventually("git's housekeeping after the first commit is over", func() bool { return !r.Exists(r.Dir + "/.git/objects/maintenance.lock") })
 	before := everyFile(r)
 	r.Says(diagnosis(r), "ok tmux", "ok git", "ok store", "ok repository", "ok config", "ok claude", "ok codex", "unverified")
-	rig.Is(r, "a new machine's files", everyFile(r), before)
+	r.Is("a new machine's files", everyFile(r), before)
 
 	r.Team("bot")
 	controller := r.Controller()
@@ -134,7 +134,7 @@ func TestHelpFitsAScreen(t *testing.T) {
 	}
 	r.Says(r.Amux("help", "peek"), "LINES")
 	typo := r.Try("help", "peak")
-	rig.Is(r, "status of help for no command", typo.Code, 2)
+	r.Is("status of help for no command", typo.Code, 2)
 	r.Says(typo.Err, "peek")
 	r.Want(r.Try("help", "card", "nope"), 2, "nope")
 }

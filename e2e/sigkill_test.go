@@ -43,10 +43,10 @@ func startedWhole(r *rig.Rig, starts int) {
 	r.AllReach(team, agents.Idle)
 	r.Whole(team...)
 	log := r.Read(filepath.Join(r.Root, "starts"))
-	rig.Is(r, "agents, branches, worktrees, starts", fmt.Sprint(len(team), len(r.Branches()), r.Worktrees(), strings.Count(log, "\n")), fmt.Sprint("2 3 3 ", 2*starts))
-	rig.Is(r, "panes", r.Tmux("list-panes", "-a", "-F", "#D"), team[0].Pane+"\n"+team[1].Pane)
+	r.Is("agents, branches, worktrees, starts", fmt.Sprint(len(team), len(r.Branches()), r.Worktrees(), strings.Count(log, "\n")), fmt.Sprint("2 3 3 ", 2*starts))
+	r.Is("panes", r.Tmux("list-panes", "-a", "-F", "#D"), team[0].Pane+"\n"+team[1].Pane)
 	for _, a := range team {
-		rig.Is(r, "starts of "+a.Name, strings.Count(log, a.Name+" - cart - checkout\n"), starts)
+		r.Is("starts of "+a.Name, strings.Count(log, a.Name+" - cart - checkout\n"), starts)
 	}
 }
 
@@ -87,12 +87,12 @@ func TestSpwKilledWhileSettingAnEarlierTaskAside(t *testing.T) {
 	merged := r.Git("rev-parse", integration)
 	r.Amux("kw", "shop")
 	killInRefUpdate(r, "spw", "shop", "-a", "cat")
-	rig.Is(r, "the renamed branch", r.Git("rev-parse", integration+"-1"), merged)
+	r.Is("the renamed branch", r.Git("rev-parse", integration+"-1"), merged)
 	a := r.Spawn("spw", "shop", "-a", "cat")[0]
-	rig.Is(r, "branch", a.Branch, "amux/shop/task0/"+a.Name)
-	rig.Is(r, "the earlier work", r.Git("rev-parse", integration+"-1"), merged)
+	r.Is("branch", a.Branch, "amux/shop/task0/"+a.Name)
+	r.Is("the earlier work", r.Git("rev-parse", integration+"-1"), merged)
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestIntegrateKilledAtRandom(t *testing.T) {
@@ -129,8 +129,8 @@ func TestKgKilledAtRandom(t *testing.T) {
 		if res := r.Try(kg...); res.Code != 0 {
 			r.Says(res.Err, "not found") // the kill came too late
 		}
-		rig.Is(r, "alive, agents, worktrees, directory", fmt.Sprint(running.Alive(), r.Listed(), r.Worktrees(), r.Exists(filepath.Dir(a.Worktree))), "false [] 0 false")
-		rig.Is(r, "the one saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
+		r.Is("alive, agents, worktrees, directory", fmt.Sprint(running.Alive(), r.Listed(), r.Worktrees(), r.Exists(filepath.Dir(a.Worktree))), "false [] 0 false")
+		r.Is("the one saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
 	})
 }
 
@@ -163,9 +163,9 @@ func killInRefUpdate(r *rig.Rig, args ...string) {
 	r.Hook("reference-transaction", "[ -e "+held+" ] || echo $PPID >"+held+"; until [ -e "+gate+" ]; do sleep 0.05; done")
 	amux := r.Command("amux", args...)
 	amux.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	rig.Is(r, "the start", amux.Start(), nil)
+	r.Is("the start", amux.Start(), nil)
 	git := r.ProcessIn(held)
-	rig.Is(r, "the kill", syscall.Kill(-amux.Process.Pid, syscall.SIGKILL), nil)
+	r.Is("the kill", syscall.Kill(-amux.Process.Pid, syscall.SIGKILL), nil)
 	_ = amux.Wait() // it fails, being killed
 	r.Write(gate, "")
 	r.Eventually("git has finished", func() bool { return !git.Alive() })
@@ -177,7 +177,7 @@ func TestADeletionOfBranchesOutlivesAKill(t *testing.T) {
 	r.Spawn("spw", "shop", "-a", "cat")
 	r.Amux("kw", "shop", "--clean")
 	killInRefUpdate(r, "gc")
-	rig.Is(r, "branches, lock", fmt.Sprint(r.Branches(), r.Exists(filepath.Join(r.Dir, ".git/packed-refs.lock"))), "[] false")
+	r.Is("branches, lock", fmt.Sprint(r.Branches(), r.Exists(filepath.Join(r.Dir, ".git/packed-refs.lock"))), "[] false")
 }
 
 func TestSavingWorkOutlivesAKill(t *testing.T) {
@@ -185,7 +185,7 @@ func TestSavingWorkOutlivesAKill(t *testing.T) {
 	r := rig.New(t)
 	r.Write(filepath.Join(r.Spawn("spw", "shop", "-a", "cat")[0].Worktree, "draft"), "work")
 	killInRefUpdate(r, "kw", "shop", "--clean", "--force")
-	rig.Is(r, "the saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
+	r.Is("the saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
 }
 
 // Newer versions of git take this lock in every merge, so a kill can leave it.
@@ -199,8 +199,8 @@ func TestALeftLockOnPackedRefsStopsOnlyDeletions(t *testing.T) {
 	mergedOnce(r, team, dir)
 	r.Amux("kw", "shop", "--clean")
 	r.Git("merge", integration)
-	rig.Is(r, "what gc claims", r.Fails("packed-refs.lock", "gc").Out, "")
+	r.Is("what gc claims", r.Fails("packed-refs.lock", "gc").Out, "")
 	r.Remove(lock)
 	r.Amux("gc")
-	rig.Is(r, "branches", len(r.Branches()), 0)
+	r.Is("branches", len(r.Branches()), 0)
 }

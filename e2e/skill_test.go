@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"amux/e2e/rig"
 	"amux/skill"
 )
 
@@ -41,7 +40,7 @@ func TestSkillExamplesWorkForAnAgent(t *testing.T) {
 			r.Want(r.As(team[1], "amux ctx"), 0, "Add the cart total", "integer cents", "task docs")
 			r.Eventually("every message has arrived", func() bool { return len(r.Messages("--status", "delivered")) == len(r.Messages()) })
 			r.Hears(team[1], "amux card pick 2", "please review it", "Do you round")
-			rig.Is(r, "the claims", r.Amux("claim"), "")
+			r.Is("the claims", r.Amux("claim"), "")
 			r.Want(r.As(a, "amux event wait "+r.Messages("-n", "1")[0].To), 0, "idle")
 		})
 	}

@@ -23,7 +23,7 @@ import (
 // wrapped returns the same machine with a tmux that first runs a script.
 func wrapped(r *rig.Rig, script string) *rig.Rig {
 	tmux, err := exec.LookPath("tmux")
-	rig.Is(r, "finding tmux", err, nil)
+	r.Is("finding tmux", err, nil)
 	return r.WithPrograms("tmux", fmt.Sprintf("%s\nexec %q \"$@\"", script, tmux))
 }
 
@@ -37,11 +37,11 @@ func TestTheControllerRegainsADeletedSocket(t *testing.T) {
 	r := rig.New(t)
 	a := r.Team("bot")[0]
 	socket, running := r.Socket(), r.PaneProcess(a.Pane)
-	rig.Is(r, "deleting its directory", os.RemoveAll(filepath.Dir(socket)), nil)
+	r.Is("deleting its directory", os.RemoveAll(filepath.Dir(socket)), nil)
 	r.Eventually("the socket is back", func() bool { return r.Exists(socket) })
 	r.Remove(socket)
 	r.Amux("send", a.Name, "still there?")
-	rig.Is(r, "it runs on", running.Alive(), true)
+	r.Is("it runs on", running.Alive(), true)
 }
 
 func TestEveryCommandRegainsADeletedSocket(t *testing.T) {
@@ -50,13 +50,13 @@ func TestEveryCommandRegainsADeletedSocket(t *testing.T) {
 	a := r.Team("bot")[0]
 	server := r.ServerProcess()
 	unlucky := deleting(r)
-	rig.Is(r, "what restore finds", restoreActions(unlucky), "")
+	r.Is("what restore finds", restoreActions(unlucky), "")
 	unlucky.Amux("spw", "blog", "-a", "cat")
 	unlucky.Amux("ka", spa(unlucky, "-a", "cat")[0].Name)
 	unlucky.Amux("peek", a.Name)
 	r.Amux("send", a.Name, "still there?")
-	rig.Is(r, "the server", r.ServerProcess(), server)
-	rig.Is(r, "panes", len(strings.Fields(r.Tmux("list-panes", "-a", "-F", "#D"))), 2)
+	r.Is("the server", r.ServerProcess(), server)
+	r.Is("panes", len(strings.Fields(r.Tmux("list-panes", "-a", "-F", "#D"))), 2)
 }
 
 func TestAServerIsRegainedWithoutItsNote(t *testing.T) {
@@ -65,7 +65,7 @@ func TestAServerIsRegainedWithoutItsNote(t *testing.T) {
 	r.Team("bot")
 	socket := r.Socket()
 	r.Remove(paths.State(r.State).Socket(socket).Server(), socket)
-	rig.Is(r, "what restore finds", restoreActions(r), "")
+	r.Is("what restore finds", restoreActions(r), "")
 }
 
 // Were the socket deleted between them, each would start its own.
@@ -83,7 +83,7 @@ func TestOneOfSeveralFirstSpawnsStartsTheServer(t *testing.T) {
 	for _, res := range results {
 		r.Want(res, 0)
 	}
-	rig.Is(r, "the calls that may start a server", r.Read(starts), "start\n")
+	r.Is("the calls that may start a server", r.Read(starts), "start\n")
 }
 
 func TestAttachStartsNoServer(t *testing.T) {
@@ -95,7 +95,7 @@ func TestAttachStartsNoServer(t *testing.T) {
 	// Another socket stands for a deleted one, which the controller might bring back first.
 	lost := wrapped(r, `case $* in *attach-session*) set -- $(echo "$@" | sed s/amux-root/none/); esac`)
 	lost.Terminal(80, 24, "amux attach shop; echo it has ended; cat").Shows("it has ended")
-	rig.Is(r, "a server read ~/.tmux.conf", r.Exists(started), false)
+	r.Is("a server read ~/.tmux.conf", r.Exists(started), false)
 }
 
 func TestASocketThatNobodyListensOnIsRegained(t *testing.T) {
@@ -103,11 +103,11 @@ func TestASocketThatNobodyListensOnIsRegained(t *testing.T) {
 	r := rig.New(t)
 	a := r.Team("bot")[0]
 	stale, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(r.Root, "stale")})
-	rig.Is(r, "making a socket", err, nil)
+	r.Is("making a socket", err, nil)
 	stale.SetUnlinkOnClose(false)
-	rig.Is(r, "closing it", stale.Close(), nil)
-	rig.Is(r, "putting it in place", os.Rename(stale.Addr().String(), r.Socket()), nil)
-	rig.Is(r, "what restore finds", restoreActions(r), "")
+	r.Is("closing it", stale.Close(), nil)
+	r.Is("putting it in place", os.Rename(stale.Addr().String(), r.Socket()), nil)
+	r.Is("what restore finds", restoreActions(r), "")
 	r.Amux("send", a.Name, "still there?")
 }
 
@@ -117,7 +117,7 @@ func TestAServerThatOnlyTheAutopilotHoldsIsRegained(t *testing.T) {
 	r.Amux("board", "--auto", "--workflow", "mine")
 	server := r.ServerProcess()
 	deleting(r).Amux("board", "--auto", "--workflow", "mine")
-	rig.Is(r, "the server", r.ServerProcess(), server)
+	r.Is("the server", r.ServerProcess(), server)
 	r.Remove(r.Socket())
 	r.Amux("card", "add", "A card")
 	r.AwaitStep(1, board.Reviewed)
@@ -138,7 +138,7 @@ func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
 	a := r.Team("bot")[0]
 	other := filepath.Join(r.Root, "other")
 	r.Want(r.Exec("", "tmux", "-S", other, "new-session", "-d", "cat"), 0)
-	rig.Is(r, "taking the socket", os.Rename(other, r.Socket()), nil)
+	r.Is("taking the socket", os.Rename(other, r.Socket()), nil)
 	const advice = "end the second with `tmux -L amux-root kill-server`"
 	r.Fails(advice, "peek", a.Name)
 	r.Fails(advice, "restore")
@@ -146,7 +146,7 @@ func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
 	r.Fails(advice, "restore")
 	r.Says(r.Try("doctor").Out, advice)
 	r.CrashServer()
-	rig.Is(r, "what restore finds", restoreActions(r), "")
+	r.Is("what restore finds", restoreActions(r), "")
 	r.Amux("send", a.Name, "still there?")
 }
 
@@ -161,12 +161,12 @@ func TestAServerThatAClientKeepsFromExitingIsDown(t *testing.T) {
 		return client != 0
 	})
 	server, running := r.ServerProcess(), r.PaneProcess(a.Pane)
-	rig.Is(r, "stopping the client", syscall.Kill(client, syscall.SIGSTOP), nil)
+	r.Is("stopping the client", syscall.Kill(client, syscall.SIGSTOP), nil)
 	r.Tmux("kill-server")
 	r.Eventually("the agent is gone", func() bool { return !running.Alive() })
-	rig.Is(r, "its state", r.Agent(a.Name).State, agents.Dead)
+	r.Is("its state", r.Agent(a.Name).State, agents.Dead)
 	r.Fails("waits for a stopped client", "spw", "blog", "-a", "cat")
-	rig.Is(r, "resuming the client", syscall.Kill(client, syscall.SIGCONT), nil)
+	r.Is("resuming the client", syscall.Kill(client, syscall.SIGCONT), nil)
 	r.Eventually("the server is gone", func() bool { return !server.Alive() })
-	rig.Is(r, "what restore finds", restoreActions(r), "r0c0 rerun")
+	r.Is("what restore finds", restoreActions(r), "r0c0 rerun")
 }

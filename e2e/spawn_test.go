@@ -26,10 +26,10 @@ func TestSpawnMarksPanesAndMakesWorktrees(t *testing.T) {
 			return r.Format(a.Pane, "#{@amux_agent} #{@amux_label} #{@amux_name} #{@amux_state}") == want+" "+a.Name+" idle"
 		})
 		r.Says(r.Format(a.Pane, "#{E:pane-border-format}"), a.Name, "idle")
-		rig.Is(r, "branch", a.Branch, "amux/shop/cart/"+a.Name)
-		rig.Is(r, "worktree", a.Worktree, filepath.Join(r.State, "worktrees/shop/cart", a.Name))
-		rig.Is(r, "place", r.Format(a.Pane, "#S #W #{pane_current_path}"), "shop cart "+a.Worktree)
-		rig.Is(r, "post-checkout runs", strings.Count(r.Read(checkouts), a.Worktree+"\n"), 1)
+		r.Is("branch", a.Branch, "amux/shop/cart/"+a.Name)
+		r.Is("worktree", a.Worktree, filepath.Join(r.State, "worktrees/shop/cart", a.Name))
+		r.Is("place", r.Format(a.Pane, "#S #W #{pane_current_path}"), "shop cart "+a.Worktree)
+		r.Is("post-checkout runs", strings.Count(r.Read(checkouts), a.Worktree+"\n"), 1)
 	}
 }
 
@@ -37,7 +37,7 @@ func TestAgentJSONHasItsFields(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	for _, args := range [][]string{{"spw", "shop", "-a", "cat"}, {"spg", "shop", "more", "-a", "cat"}, {"lsw"}, {"lsg", "shop"}, {"event", "state"}} {
-		got := rig.JSON[[]map[string]json.RawMessage](r, args...)[0]
+		got := r.JSON[[]map[string]json.RawMessage](args...)[0]
 		for field := range strings.FieldsSeq("name pane label workspace task agent model effort state detail branch worktree runtime last_event") {
 			if !strings.HasPrefix(string(got[field]), `"`) {
 				t.Errorf("%v prints %s as %s", args, field, got[field])
@@ -53,8 +53,8 @@ func TestDeadPaneKeepsOutputAndStatus(t *testing.T) {
 	// tmux can drop what is printed in the instant of an exit.
 	r.Eventually("it has spoken", func() bool { return strings.Contains(r.Screen(team[0].Pane), "last words") })
 	r.Tmux("send-keys", "-t", team[0].Pane, "Enter")
-	rig.Is(r, "detail", r.Reach(team[0].Name, agents.Dead).Detail, "exit status 7")
-	rig.Is(r, "detail", r.Reach(team[1].Name, agents.Dead).Detail, "exit status 127")
+	r.Is("detail", r.Reach(team[0].Name, agents.Dead).Detail, "exit status 7")
+	r.Is("detail", r.Reach(team[1].Name, agents.Dead).Detail, "exit status 127")
 	r.Eventually("the pane shows both", func() bool {
 		screen := r.Screen(team[0].Pane)
 		return strings.Contains(screen, "last words") && strings.Contains(screen, "status 7")
@@ -80,7 +80,7 @@ func TestSpawnNamesTheRealMistake(t *testing.T) {
 	r.Fails("not a directory", "spw", "shop", "-a", "claude@", "-p", "nowhere")
 	res := r.Try("spw", "shop", "-a", "clade:2", "-a", "exec cat", "-a", "while :; do cat; done")
 	r.Want(res, 0, "clade is not a provider")
-	rig.Is(r, "notices", strings.Count(res.Err, "\n"), 1)
+	r.Is("notices", strings.Count(res.Err, "\n"), 1)
 	r.Says(r.Amux("integrate", "shop", "task0", "--agent", "r0c1"), r.Listed()[1].Name)
 }
 
@@ -104,10 +104,10 @@ func TestAgentsShareADirectoryWithoutACommit(t *testing.T) {
 		dir := filepath.Join(r.Root, name)
 		r.Write(filepath.Join(dir, "run.sh"), "#!/bin/sh\npwd -P > where; exec cat\n")
 		r.Says(r.Try("spw", name, "-p", dir, "-a", "./run.sh").Err, notice, "share the directory")
-		rig.Is(r, "directory", r.AwaitFile(filepath.Join(dir, "where")), dir+"\n")
+		r.Is("directory", r.AwaitFile(filepath.Join(dir, "where")), dir+"\n")
 		r.Fails("no branches", "integrate", name, "task0")
 		r.Amux("kw", name, "--clean")
-		rig.Is(r, "the directory is kept", r.Exists(filepath.Join(dir, "run.sh")), true)
+		r.Is("the directory is kept", r.Exists(filepath.Join(dir, "run.sh")), true)
 	}
 }
 
@@ -116,7 +116,7 @@ func TestUntrackedScriptRunsInTheWorktree(t *testing.T) {
 	r := rig.New(t)
 	r.Write(filepath.Join(r.Dir, "run.sh"), "#!/bin/sh\necho $1 > out\n")
 	a := r.Spawn("spw", "shop", "-a", "./run.sh localhost:8080")[0]
-	rig.Is(r, "argument", r.AwaitFile(filepath.Join(a.Worktree, "out")), "localhost:8080\n")
+	r.Is("argument", r.AwaitFile(filepath.Join(a.Worktree, "out")), "localhost:8080\n")
 }
 
 func TestSpgRules(t *testing.T) {
@@ -131,10 +131,10 @@ func TestSpgRules(t *testing.T) {
 
 	r.Commit(first.Worktree, "mine", "x")
 	docs := r.In(other).Spawn("spg", "shop", "docs", "-a", "cat")[0]
-	rig.Is(r, "docs starts from the workspace's directory", r.Git("rev-parse", docs.Branch), r.Git("rev-parse", "main"))
+	r.Is("docs starts from the workspace's directory", r.Git("rev-parse", docs.Branch), r.Git("rev-parse", "main"))
 	sub := r.Spawn("spg", "shop", "sub", "-a", "cat", "-p", first.Worktree)[0]
-	rig.Is(r, "sub starts from -p", r.Git("rev-parse", sub.Branch), r.Git("rev-parse", first.Branch))
-	rig.Is(r, "windows", r.Tmux("list-windows", "-a", "-F", "#S/#W"), "shop/task0\nshop/docs\nshop/sub")
+	r.Is("sub starts from -p", r.Git("rev-parse", sub.Branch), r.Git("rev-parse", first.Branch))
+	r.Is("windows", r.Tmux("list-windows", "-a", "-F", "#S/#W"), "shop/task0\nshop/docs\nshop/sub")
 }
 
 func TestG2FailedCheckoutIsUndone(t *testing.T) {
@@ -152,7 +152,7 @@ func TestG2FailedCheckoutIsUndone(t *testing.T) {
 	r.Says(r.Fails("missing-lfs", spw...).Err, "undone")
 	r.Git("config", "--remove-section", "filter.big")
 	r.Bare()
-	rig.Is(r, "an agent ran", r.Exists(ran), false)
+	r.Is("an agent ran", r.Exists(ran), false)
 	r.Whole(r.Spawn(spw...)...)
 }
 
@@ -172,12 +172,12 @@ func TestG3SimultaneousSpg(t *testing.T) {
 	}
 	all.Wait()
 	team := r.Listed()
-	rig.Is(r, "agents, branches", fmt.Sprint(len(team), len(r.Branches())), "17 26")
+	r.Is("agents, branches", fmt.Sprint(len(team), len(r.Branches())), "17 26")
 	r.Whole(team...)
 	for _, a := range team {
-		rig.Is(r, "pane", r.Format(a.Pane, "#W #{@amux_name} #{pane_dead}"), a.Task+" "+a.Name+" 0")
+		r.Is("pane", r.Format(a.Pane, "#W #{@amux_name} #{pane_dead}"), a.Task+" "+a.Name+" 0")
 	}
-	rig.Is(r, "git config", r.Read(filepath.Join(r.Dir, ".git/config")), config)
+	r.Is("git config", r.Read(filepath.Join(r.Dir, ".git/config")), config)
 }
 
 func TestG9NameUsedAgainStartsAfresh(t *testing.T) {
@@ -194,13 +194,13 @@ func TestG9NameUsedAgainStartsAfresh(t *testing.T) {
 
 		aside := fmt.Sprint("amux/shop/fix/integration-", i+1)
 		r.Says(r.Try("spg", "shop", "fix", "-a", "cat").Err, "afresh", aside)
-		rig.Is(r, "the earlier work", r.Git("rev-parse", aside), merged)
+		r.Is("the earlier work", r.Git("rev-parse", aside), merged)
 		old = r.Listed()[1]
-		rig.Is(r, "start", r.Git("rev-parse", old.Branch, "amux/shop/fix/integration"), r.Git("rev-parse", "main", "main"))
-		rig.Is(r, "worktree", old.Worktree, filepath.Join(r.State, "worktrees/shop/fix", old.Name))
+		r.Is("start", r.Git("rev-parse", old.Branch, "amux/shop/fix/integration"), r.Git("rev-parse", "main", "main"))
+		r.Is("worktree", old.Worktree, filepath.Join(r.State, "worktrees/shop/fix", old.Name))
 	}
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestS8NewPaneInheritsNothing(t *testing.T) {
@@ -215,14 +215,14 @@ func TestS8NewPaneInheritsNothing(t *testing.T) {
 	again := r.Spawn("spw", "new", "-a", "bot")[0]
 
 	for socket, a := range map[string]events.Agent{"second": elsewhere, "amux-root": again} {
-		rig.Is(r, "pane", a.Pane, old.Pane)
+		r.Is("pane", a.Pane, old.Pane)
 		r.Amux("-L", socket, "send", a.Pane, "hello")
 		prompts := r.Prompts(a.Name)
 		if a.Name == old.Name || len(prompts) != 1 || !strings.HasSuffix(prompts[0], "hello") {
 			t.Errorf("%s took %q", a.Name, prompts)
 		}
 	}
-	rig.Is(r, "the old agent", r.Agent(old.Name).State, agents.Dead)
+	r.Is("the old agent", r.Agent(old.Name).State, agents.Dead)
 }
 
 func TestTwoSocketsKeepTheSameNamesApart(t *testing.T) {
@@ -232,9 +232,9 @@ func TestTwoSocketsKeepTheSameNamesApart(t *testing.T) {
 	theirs := r.Spawn("-L", "second", "spw", "shop", "-a", "cat")[0]
 	r.Commit(theirs.Worktree, "theirs", "x")
 	r.Amux("-L", "second", "integrate", "shop", "task0")
-	rig.Is(r, "the first socket's branch", r.Git("rev-parse", "amux/shop/task0/integration"), r.Git("rev-parse", "main"))
+	r.Is("the first socket's branch", r.Git("rev-parse", "amux/shop/task0/integration"), r.Git("rev-parse", "main"))
 	r.Amux("-L", "second", "kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 2)
+	r.Is("worktrees", r.Worktrees(), 2)
 	r.Whole(mine)
 }
 
@@ -249,13 +249,13 @@ func TestTwoRepositoriesKeepTheSameNamesApart(t *testing.T) {
 	for _, name := range []string{"second", "third"} {
 		other := r.In(r.NewRepo(name))
 		a := other.Spawn("-L", name, "spw", "shop", "-a", "cat")[0]
-		rig.Is(r, "branch", a.Branch, "amux/shop/task0/"+a.Name)
-		rig.Is(r, "same directory", filepath.Dir(a.Worktree) == filepath.Dir(first.Worktree), name == "third")
+		r.Is("branch", a.Branch, "amux/shop/task0/"+a.Name)
+		r.Is("same directory", filepath.Dir(a.Worktree) == filepath.Dir(first.Worktree), name == "third")
 		r.Amux("integrate", "shop", "task0")
 		r.Amux("kw", "shop", "--clean")
-		rig.Is(r, "merged", r.Git("show", "amux/shop/task0/integration:first"), "x")
+		r.Is("merged", r.Git("show", "amux/shop/task0/integration:first"), "x")
 		other.Amux("-L", name, "integrate", "shop", "task0")
-		rig.Is(r, "worktrees", fmt.Sprint(r.Worktrees(), other.Worktrees()), "0 2")
+		r.Is("worktrees", fmt.Sprint(r.Worktrees(), other.Worktrees()), "0 2")
 		other.Whole(a)
 	}
 }
@@ -268,8 +268,8 @@ func TestALargeEnvironmentReachesItsAgentAndNoOtherPane(t *testing.T) {
 	out := filepath.Join(r.Root, "env")
 	r.With("ONE="+big, "TWO="+big).Spawn("spw", "shop", "-a", "env >"+out+".part; mv "+out+".part "+out+"; cat")
 	env := r.AwaitFile(out)
-	rig.Is(r, "both are whole", strings.Contains(env, "ONE="+big+"\n") && strings.Contains(env, "TWO="+big+"\n"), true)
+	r.Is("both are whole", strings.Contains(env, "ONE="+big+"\n") && strings.Contains(env, "TWO="+big+"\n"), true)
 	for where, text := range map[string]string{"agent": env, "session": r.Tmux("show-environment", "-t", "=shop"), "server": r.Tmux("show-environment", "-g")} {
-		rig.Is(r, "the packed form in the "+where, strings.Contains(text, "AMUX_PACKED"), false)
+		r.Is("the packed form in the "+where, strings.Contains(text, "AMUX_PACKED"), false)
 	}
 }

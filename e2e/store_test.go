@@ -47,7 +47,7 @@ func TestT10ParallelCallsOnAMissingStore(t *testing.T) {
 			r.Outcome(1, messages.Delivered)
 			r.Amux("send", team[0].Name, "and now it has")
 			r.Amux("kw", "shop", "--clean")
-			rig.Is(r, "worktrees", r.Worktrees(), 0)
+			r.Is("worktrees", r.Worktrees(), 0)
 		})
 	}
 }
@@ -75,13 +75,13 @@ func TestUnusableStoreIsExplainedAndLeftAlone(t *testing.T) {
 			r.Write(path, string(content))
 			r.Says(bad.Fails(want, "spw", "other", "-a", "cat").Err, path)
 			bad.Fails(want, "note", "x", "--pane", a.Pane)
-			rig.Is(r, "the hook", bad.Try("event", "emit", "busy", "--pane", a.Pane), rig.Result{})
-			rig.Is(r, "the store is as it was", r.Read(path) == string(content), true)
-			rig.Is(r, "worktrees", r.Worktrees(), 3)
+			r.Is("the hook", bad.Try("event", "emit", "busy", "--pane", a.Pane), rig.Result{})
+			r.Is("the store is as it was", r.Read(path) == string(content), true)
+			r.Is("worktrees", r.Worktrees(), 3)
 
 			// As the error advises. The dead agent joins too, or its worktree would be nobody's.
 			r.Remove(path+"-wal", path+"-shm", path)
-			rig.Is(r, "agents in the new store", len(bad.Listed()), 2)
+			r.Is("agents in the new store", len(bad.Listed()), 2)
 		})
 	}
 }
@@ -94,12 +94,12 @@ func TestFullDiskIsExplainedAndLosesNothing(t *testing.T) {
 	for _, args := range [][]string{{"note", "during", "--pane", a.Pane}, {"send", a.Name, "during"}, {"spg", "shop", "during", "-a", "cat"}} {
 		res := r.Limited(0, args...)
 		r.Says(res.Err, "disk is full")
-		rig.Is(r, "exit code", res.Code, 1)
+		r.Is("exit code", res.Code, 1)
 	}
-	rig.Is(r, "the hook", r.Limited(0, "event", "emit", "busy", "--pane", a.Pane), rig.Result{})
+	r.Is("the hook", r.Limited(0, "event", "emit", "busy", "--pane", a.Pane), rig.Result{})
 	r.Amux("send", a.Name, "after")
 	r.Says(r.Amux("notes"), "before")
-	rig.Is(r, "prompts, worktrees", fmt.Sprint(len(r.Prompts(a.Name)), r.Worktrees()), "1 2")
+	r.Is("prompts, worktrees", fmt.Sprint(len(r.Prompts(a.Name)), r.Worktrees()), "1 2")
 }
 
 func TestHooksOutliveTheirBinary(t *testing.T) {
@@ -107,11 +107,11 @@ func TestHooksOutliveTheirBinary(t *testing.T) {
 	r := rig.New(t)
 	install := func(path string) string {
 		script := `mkdir -p "${1%/*}" && cp "$0" "$1.new" && mv "$1.new" "$1"`
-		rig.Is(r, "install", r.Exec("", "sh", "-c", script, filepath.Join(rig.Bin, "amux"), path), rig.Result{})
+		r.Is("install", r.Exec("", "sh", "-c", script, filepath.Join(rig.Bin, "amux"), path), rig.Result{})
 		return path
 	}
 	first := install(filepath.Join(r.Root, "v1/amux"))
-	rig.Is(r, "spw", r.Exec("", first, "spw", "shop", "-a", "bot").Code, 0)
+	r.Is("spw", r.Exec("", first, "spw", "shop", "-a", "bot").Code, 0)
 	a := r.Listed()[0]
 	r.Amux("send", "--no-wait", a.Name, "before")
 	r.Outcome(1, messages.Delivered) // so the controller is at work, and knows its binary
@@ -124,9 +124,9 @@ func TestHooksOutliveTheirBinary(t *testing.T) {
 
 	second := install(filepath.Join(r.Root, "v2/amux"))
 	r.Remove(filepath.Dir(first))
-	rig.Is(r, "send", r.Exec("", second, "send", a.Name, "after a move").Code, 0)
+	r.Is("send", r.Exec("", second, "send", a.Name, "after a move").Code, 0)
 	r.Reach(a.Name, agents.Idle)
-	rig.Is(r, "prompts", len(r.Prompts(a.Name)), 3)
+	r.Is("prompts", len(r.Prompts(a.Name)), 3)
 }
 
 func TestAnAgentKeepsItsParentInANewStore(t *testing.T) {

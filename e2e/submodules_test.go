@@ -57,8 +57,8 @@ func TestWorkInASubmoduleIsNeverRemoved(t *testing.T) {
 			r.Amux("kg", "shop", "task0")
 			kept := r.Amux("gc")
 			r.Says(kept, "kept worktree", c.named)
-			rig.Is(r, "gc advises a --force that would be refused", strings.Contains(kept, "--force"), false)
-			rig.Is(r, "the files", files(), before)
+			r.Is("gc advises a --force that would be refused", strings.Contains(kept, "--force"), false)
+			r.Is("the files", files(), before)
 		})
 	}
 }
@@ -75,7 +75,7 @@ func TestSubmodulesThatHoldNoWorkAreRemoved(t *testing.T) {
 		runIn(r, team[i].Worktree, initSubmodules+script)
 	}
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestRestoreKeepsTheSubmoduleCommitsOfADeletedWorktree(t *testing.T) {
@@ -97,9 +97,9 @@ func TestATaskWithSubmodulesIsSetAside(t *testing.T) {
 	runIn(r, dir, initSubmodules+"echo work >lib/inner/draft")
 	r.Amux("kw", "shop")
 	r.Want(r.Try("spw", "shop", "-a", "cat"), 0, "starts afresh")
-	rig.Is(r, "the draft", r.In(filepath.Join(dir+"-1", "lib/inner")).Git("status", "--short"), "?? draft")
+	r.Is("the draft", r.In(filepath.Join(dir+"-1", "lib/inner")).Git("status", "--short"), "?? draft")
 	r.Fails("nested repository lib", "kw", "shop", "--clean", "--force")
 	r.Remove(dir + "-1/lib/inner/draft")
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }

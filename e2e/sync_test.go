@@ -26,13 +26,13 @@ func TestSyncSparesUncommittedWork(t *testing.T) {
 	for _, file := range []string{"TODO.md", "new", "secret"} { // edited, untracked, ignored
 		r.Write(filepath.Join(b.Worktree, file), "mine")
 		r.Fails(file, "sync", b.Name)
-		rig.Is(r, file, r.Read(filepath.Join(b.Worktree, file)), "mine")
+		r.Is(file, r.Read(filepath.Join(b.Worktree, file)), "mine")
 		r.Remove(filepath.Join(b.Worktree, file))
 		r.In(b.Worktree).Git("checkout", "--quiet", ".")
 	}
 	r.Write(filepath.Join(b.Worktree, "draft"), "mine")
 	r.Says(r.Amux("sync", b.Name), "brought 2 commits")
-	rig.Is(r, "files", r.Read(filepath.Join(b.Worktree, "new"))+r.Read(filepath.Join(b.Worktree, "draft")), "theirs\nmine")
+	r.Is("files", r.Read(filepath.Join(b.Worktree, "new"))+r.Read(filepath.Join(b.Worktree, "draft")), "theirs\nmine")
 
 	r.Commit(a.Worktree, "TODO.md", "one\n")
 	r.Amux("integrate", "shop", "task0")
@@ -42,7 +42,7 @@ func TestSyncSparesUncommittedWork(t *testing.T) {
 	r.Says(first.Wait().Err+second.Wait().Err, "conflict in TODO.md", b.Worktree)
 	r.Says(r.Read(filepath.Join(b.Worktree, "TODO.md")), "<<<<<<<", "one", "two")
 	r.Hears(b, "conflict in TODO.md")
-	rig.Is(r, "messages", len(r.Messages()), 1)
+	r.Is("messages", len(r.Messages()), 1)
 }
 
 func TestSyncBaseGoesThroughTheQueue(t *testing.T) {
@@ -58,11 +58,11 @@ func TestSyncBaseGoesThroughTheQueue(t *testing.T) {
 	r.Git("mv", "bad", "upstream")
 	r.Git("commit", "--quiet", "-m", "Mend it")
 	r.Says(r.Amux(sync...), "merged main: 2 commits")
-	rig.Is(r, "landed", landed(r, "upstream"), true)
+	r.Is("landed", landed(r, "upstream"), true)
 
 	r.Commit(r.Dir, team[0].Name, "main's\n")
 	r.Want(r.Try(sync...), 1, "conflict in "+team[0].Name, "git merge main")
-	rig.Is(r, "the queue", mergeStatuses(queueHistory(r)), "merged check-failed merged conflict")
+	r.Is("the queue", mergeStatuses(queueHistory(r)), "merged check-failed merged conflict")
 	r.Commit(r.Dir, "later", "")
 	r.In(dir).Git("merge", "--quiet", "--no-edit", "-Xours", "main")
 	r.Amux(sync...)
@@ -78,7 +78,7 @@ func TestConflictsAreForecastWhenABranchMoves(t *testing.T) {
 	shows := func(want ...string) {
 		t.Helper()
 		r.Eventually(fmt.Sprint("lsw shows ", want), func() bool {
-			return slices.EqualFunc(rig.JSON[[]ops.Row](r, "lsw"), want, func(row ops.Row, s string) bool {
+			return slices.EqualFunc(r.JSON[[]ops.Row]("lsw"), want, func(row ops.Row, s string) bool {
 				return fmt.Sprintf("%d %s %v", row.Ahead, row.Merge, row.Conflicts) == s
 			})
 		})
@@ -92,10 +92,10 @@ func TestConflictsAreForecastWhenABranchMoves(t *testing.T) {
 	traced := r.With("GIT_TRACE=" + trace + "-reads")
 	r.Says(traced.Amux("ctx", "--pane", a.Name), "your branch would conflict with "+b.Name+" in TODO.md")
 	traced.Amux("lsw")
-	rig.Is(r, "gits while no branch has moved: ctx's listing", strings.Count(r.Read(trace+"-reads"), "built-in: git"), 1)
+	r.Is("gits while no branch has moved: ctx's listing", strings.Count(r.Read(trace+"-reads"), "built-in: git"), 1)
 	r.Commit(c.Worktree, "apart", "")
 	shows("1  "+clash(b.Name), "1  "+clash(a.Name), "1  []")
-	rig.Is(r, "trial merges", strings.Count(r.Read(trace), "git merge-tree"), 1)
+	r.Is("trial merges", strings.Count(r.Read(trace), "git merge-tree"), 1)
 
 	r.Amux("integrate", "shop", "task0", "--agent", a.Name)
 	r.Says(r.Amux("ctx", "--pane", c.Name), "[merged]", b.Name+" would conflict with integration in TODO.md")
@@ -112,10 +112,10 @@ func TestDiffShowsTheWork(t *testing.T) {
 	r.Amux("integrate", "shop", "task0", "--agent", team[0].Name)
 	r.Commit(r.Dir, "later", "main has moved\n")
 	res := r.Try("diff", "shop", "task0")
-	rig.Is(r, "diff", res.Out, r.Git("diff", "main..."+integration)+"\n")
+	r.Is("diff", res.Out, r.Git("diff", "main..."+integration)+"\n")
 	r.Says(res.Err, "not integrated", team[1].Name)
-	rig.Is(r, "stat", r.Amux("diff", "shop", "task0", "--agent", team[1].Name, "--stat"), r.Git("diff", "--stat", "main..."+team[1].Branch))
-	r.Says(rig.JSON[ops.DiffResult](r, "diff", "shop", "task0").Diff, "+work")
+	r.Is("stat", r.Amux("diff", "shop", "task0", "--agent", team[1].Name, "--stat"), r.Git("diff", "--stat", "main..."+team[1].Branch))
+	r.Says(r.JSON[ops.DiffResult]("diff", "shop", "task0").Diff, "+work")
 
 	paged := filepath.Join(r.Root, "paged")
 	r.Git("config", "core.pager", "cat > "+paged)
@@ -145,10 +145,10 @@ if [ -e %s ]; then printf 'a pull request already exists:\nhttps://forge.test/1\
 	for i := range 2 {
 		r.Commit(a.Worktree, "more", fmt.Sprint(i))
 		r.Amux("integrate", "shop", "task0")
-		rig.Is(r, "output", r.Amux("pr", "shop", "task0"), "https://forge.test/1")
-		rig.Is(r, "the remote", r.In(remote).Git("rev-parse", integration, "trunk"), r.Git("rev-parse", integration, main))
+		r.Is("output", r.Amux("pr", "shop", "task0"), "https://forge.test/1")
+		r.Is("the remote", r.In(remote).Git("rev-parse", integration, "trunk"), r.Git("rev-parse", integration, main))
 	}
 	r.Says(r.Read(said), "pr create --head "+integration, "--base trunk", "## Decisions\n\n- Prices are cents", "merged "+a.Name)
-	rig.Is(r, "a note of others, or a live reference", strings.Contains(r.Read(said), "private") || strings.Contains(r.Read(said), "#7"), false)
-	rig.Is(r, "git's config", r.Read(filepath.Join(r.Dir, ".git/config")), config)
+	r.Is("a note of others, or a live reference", strings.Contains(r.Read(said), "private") || strings.Contains(r.Read(said), "#7"), false)
+	r.Is("git's config", r.Read(filepath.Join(r.Dir, ".git/config")), config)
 }

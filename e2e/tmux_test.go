@@ -23,7 +23,7 @@ func TestT1UsersTmuxConfigHasNoEffect(t *testing.T) {
 	}
 	a := r.Spawn("spw", "shop", "-a", "bot")[0]
 	r.Amux("send", a.Name, "hello")
-	rig.Is(r, "settings", r.Format(a.Pane, "#I #P #{mouse} #{history_limit}"), "0 0 1 50000")
+	r.Is("settings", r.Format(a.Pane, "#I #P #{mouse} #{history_limit}"), "0 0 1 50000")
 }
 
 func TestUsersAmuxTmuxConfigComesLast(t *testing.T) {
@@ -40,7 +40,7 @@ func TestUsersAmuxTmuxConfigComesLast(t *testing.T) {
 			r.Spawn("spw", "shop", "-a", "cat")
 			a := r.Spawn("spg", "shop", "more", "-a", "bot:2")[1]
 			r.Amux("send", a.Name, "hello")
-			rig.Is(r, "settings", r.Format(a.Pane, "#I #P #{mouse}"), c.want)
+			r.Is("settings", r.Format(a.Pane, "#I #P #{mouse}"), c.want)
 		})
 	}
 }
@@ -54,7 +54,7 @@ func TestT2NamesMatchExactly(t *testing.T) {
 	}
 	r.Spawn("spw", "api", "-a", "cat")
 	r.Amux("kw", "api")
-	rig.Is(r, "panes", r.Tmux("list-panes", "-a", "-F", "#S #{@amux_name} #{pane_dead}"), "api-two "+a.Name+" 0")
+	r.Is("panes", r.Tmux("list-panes", "-a", "-F", "#S #{@amux_name} #{pane_dead}"), "api-two "+a.Name+" 0")
 }
 
 func TestT3NamesWorkOrAreRefused(t *testing.T) {
@@ -67,7 +67,7 @@ func TestT3NamesWorkOrAreRefused(t *testing.T) {
 	r.Bare()
 	for _, name := range []string{"1", "0", "HEAD", "_integration"} {
 		a := r.Spawn("spw", name, "-t", name, "-a", "cat")[0]
-		rig.Is(r, "place", r.Format(a.Pane, "#S/#W"), name+"/"+name)
+		r.Is("place", r.Format(a.Pane, "#S/#W"), name+"/"+name)
 		r.Whole(a)
 	}
 }
@@ -82,8 +82,8 @@ func TestT3EveryPathWorks(t *testing.T) {
 	r.Commit(a.Worktree, odd, "x")
 	r.Amux("integrate", "shop", "task0")
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "merged", r.Git("show", "amux/shop/task0/integration:"+odd), "x")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("merged", r.Git("show", "amux/shop/task0/integration:"+odd), "x")
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestT4AttachNestsAndSwitches(t *testing.T) {
@@ -113,7 +113,7 @@ func TestT4AttachNestsAndSwitches(t *testing.T) {
 			shows("two/docs")
 
 			// A grid too big for the terminal still opens.
-			rig.Is(r, "agents", len(r.Spawn("spg", "two", "big", "-a", "cat:12", "-c", "1")), 12)
+			r.Is("agents", len(r.Spawn("spg", "two", "big", "-a", "cat:12", "-c", "1")), 12)
 			shows("two/docs")
 		})
 	}
@@ -128,7 +128,7 @@ func TestT5NoLocaleAndAnOddShell(t *testing.T) {
 	a := r.Spawn("spw", "shop", "-a", "WORD=é bot")[0]
 	r.Amux("send", a.Name, "日本語")
 	r.Says(r.Prompts(a.Name)[0], "日本語")
-	rig.Is(r, "option", r.Format(a.Pane, "#{@amux_agent}"), "WORD=é bot")
+	r.Is("option", r.Format(a.Pane, "#{@amux_agent}"), "WORD=é bot")
 }
 
 func TestT6EachSpawnHasItsOwnEnvironment(t *testing.T) {
@@ -141,7 +141,7 @@ func TestT6EachSpawnHasItsOwnEnvironment(t *testing.T) {
 	r.Says(envA, "\nFOO=old\n", "\nONLY_A=1\n")
 	r.Says(envB, "\nFOO=new\n", "\nAMUX_NAME="+b.Name+"\n", "\nTMUX_PANE="+b.Pane+"\n")
 	for _, c := range [][2]string{{envA + envB, "CLAUDECODE"}, {envA, "GIT_INDEX_FILE"}, {envB, "ONLY_A"}, {envB, a.Name}, {envB, a.ID}} {
-		rig.Is(r, c[1]+" is inherited", strings.Contains(c[0], c[1]), false)
+		r.Is(c[1]+" is inherited", strings.Contains(c[0], c[1]), false)
 	}
 }
 
@@ -150,17 +150,17 @@ func TestT7LongCommandAndEnvironment(t *testing.T) {
 	r := rig.New(t)
 	word, value := strings.Repeat("#{w}; $x\"", 4500), strings.Repeat("v é\n'", 5000)
 	a := r.With("BIG="+value).Spawn("spw", "shop", "-a", `printf '%s%s\n' '`+word+`' "$BIG" > tmp && mv tmp out`)[0]
-	rig.Is(r, "both are whole", r.AwaitFile(filepath.Join(a.Worktree, "out")) == word+value+"\n", true)
+	r.Is("both are whole", r.AwaitFile(filepath.Join(a.Worktree, "out")) == word+value+"\n", true)
 }
 
 func TestT8SixteenEvenPanes(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	team := r.Spawn("spw", "shop", "-r", "4", "-c", "4", "-a", "stty size > size; cat")
-	rig.Is(r, "agents", len(team), 16)
+	r.Is("agents", len(team), 16)
 	for i, a := range team {
-		rig.Is(r, "label", a.Label, fmt.Sprintf("r%dc%d", i/4, i%4))
-		rig.Is(r, "place", r.Format(a.Pane, "#{pane_left},#{pane_top} #{pane_width}x#{pane_height}"), fmt.Sprintf("%d,%d 100x30", i%4*101, i/4*31+1))
+		r.Is("label", a.Label, fmt.Sprintf("r%dc%d", i/4, i%4))
+		r.Is("place", r.Format(a.Pane, "#{pane_left},#{pane_top} #{pane_width}x#{pane_height}"), fmt.Sprintf("%d,%d 100x30", i%4*101, i/4*31+1))
 		var rows, cols int
 		if _, err := fmt.Sscan(r.AwaitFile(filepath.Join(a.Worktree, "size")), &rows, &cols); err != nil || rows < 10 || cols < 40 {
 			t.Errorf("%s started at %dx%d: %v", a.Label, cols, rows, err)
@@ -175,5 +175,5 @@ func TestACommandOnATerminalAsksTheUsersTmuxNothing(t *testing.T) {
 	r.Write(r.Root+"/spy/tmux", "#!/bin/sh\ntouch "+r.Root+"/called\n")
 	r.Write(r.Root+"/run", "#!/bin/sh\nexport PATH="+r.Root+"/spy:$PATH TMUX="+r.Root+"/theirs,1,0\nexec amux version\n")
 	r.Terminal(80, 24, r.Root+"/run").Shows("[exit 0]")
-	rig.Is(r, "tmux was called", r.Exists(r.Root+"/called"), false)
+	r.Is("tmux was called", r.Exists(r.Root+"/called"), false)
 }

@@ -27,7 +27,7 @@ func TestCopiedSecretsStayOutOfAmuxsCommits(t *testing.T) {
 			r.Write(r.Dir+"/keys/a", "secret\n")
 			r.Workflow("mine", "copy = ['.env', 'keys']\n"+buildPhase+"check = 'true'\n")
 			r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
-			rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), c.files)
+			r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), c.files)
 			r.Says(r.History(1), c.news, ".env, keys/a")
 		})
 	}
@@ -39,7 +39,7 @@ func TestWhatAnAgentWritesDuringACheckIsCommitted(t *testing.T) {
 	r.AwaitFile(r.Root + "/checking")
 	r.Amux("ask", r.AllTurns()[0].Agent, "One more thing")
 	r.Open("go")
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt more")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt more")
 }
 
 func TestASilentAgentCallsAPersonAndIsNotInterrupted(t *testing.T) {
@@ -47,15 +47,15 @@ func TestASilentAgentCallsAPersonAndIsNotInterrupted(t *testing.T) {
 	r := flowing(t, "silence = 1\n"+buildPhase, "await go")
 	r.AwaitEscalation(1, "has been at work for over 1s with no news")
 	r.Open("go")
-	rig.Is(r, "the escalation", r.AwaitStep(1, board.Reviewed).Escalation, "")
-	rig.Is(r, "the turns", r.Turns(1), "build")
+	r.Is("the escalation", r.AwaitStep(1, board.Reviewed).Escalation, "")
+	r.Is("the turns", r.Turns(1), "build")
 }
 
 func TestAVerdictOutlastsANudge(t *testing.T) {
 	t.Parallel()
 	r := flowing(t, "idle = 1\n"+buildPhase+reviewPhase+"artifact = 'review.md'\n", "[ $turn = nudge ] && touch review.md")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build review nudge")
+	r.Is("the turns", r.Turns(1), "build review nudge")
 }
 
 func TestStartDoesNotRepeatAPhaseThatOnlyWaitsForAPerson(t *testing.T) {
@@ -66,7 +66,7 @@ func TestStartDoesNotRepeatAPhaseThatOnlyWaitsForAPerson(t *testing.T) {
 	r.Open("allowed")
 	r.AwaitStep(1, board.Gated)
 	r.Fails("`amux card move 1 build` repeats it", "card", "start", "1")
-	rig.Is(r, "the turns", r.Turns(1), "build")
+	r.Is("the turns", r.Turns(1), "build")
 }
 
 func TestAnUntrustedWorkflowCannotBorrowAWiderRole(t *testing.T) {
@@ -78,7 +78,7 @@ func TestAnUntrustedWorkflowCannotBorrowAWiderRole(t *testing.T) {
 	r.Says(r.Amux("workflow", "check"), "plan-build-review is valid, and waits", "narrow is valid\n")
 	r.Fails("amux config trust", "card", "start", r.Amux("card", "add", "A card"))
 	r.Amux("config", "trust")
-	rig.Is(r, "trusted", r.Amux("workflow", "check", "plan-build-review"), "plan-build-review is valid")
+	r.Is("trusted", r.Amux("workflow", "check", "plan-build-review"), "plan-build-review is valid")
 }
 
 func TestBoardTurnsTheAutopilotBackOnAsItWas(t *testing.T) {
@@ -91,7 +91,7 @@ func TestBoardTurnsTheAutopilotBackOnAsItWas(t *testing.T) {
 	term.Shows("autopilot off")
 	term.Press("A", "Enter")
 	term.Shows("autopilot on, 0 of 3")
-	rig.Is(r, "the workflow", rig.JSON[[]ops.Wall](r, "board")[0].Workflow, "manual")
+	r.Is("the workflow", r.JSON[[]ops.Wall]("board")[0].Workflow, "manual")
 }
 
 func TestWhatTheConfigsSetupWritesIsNotCommitted(t *testing.T) {
@@ -101,7 +101,7 @@ func TestWhatTheConfigsSetupWritesIsNotCommitted(t *testing.T) {
 	r.Amux("config", "trust")
 	r.Workflow("mine", buildPhase)
 	r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
 	r.Says(r.History(1), "Left out of the branch", ".env")
 }
 
@@ -114,7 +114,7 @@ func TestASetupThatComesLateLeavesTheAgentsFilesIn(t *testing.T) {
 	r.Write(r.Dir+"/.amux/config.toml", "setup = 'echo secret >.env'\n")
 	r.Amux("config", "trust")
 	r.Crash(r.PaneProcess(r.Listed()[0].Pane))
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt early")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt early")
 }
 
 func TestAMoveEndsTheCheckOfThePhaseThatItLeaves(t *testing.T) {
@@ -122,8 +122,8 @@ func TestAMoveEndsTheCheckOfThePhaseThatItLeaves(t *testing.T) {
 	r := flowing(t, buildPhase+"check = 'touch litter; echo $$ >$BOT_LOG/check; exec sleep 9999'\n"+reviewPhase, "")
 	check := r.ProcessIn(r.Root + "/check")
 	r.Amux("card", "move", "1", "next")
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
-	rig.Is(r, "the check runs", check.Alive(), false)
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
+	r.Is("the check runs", check.Alive(), false)
 }
 
 func TestABlockKeepsItsWholeReason(t *testing.T) {
@@ -141,7 +141,7 @@ func TestARefusedCleanLeavesTheAutopilotOn(t *testing.T) {
 	r.Amux("board", "--auto", "--workflow", "mine")
 	r.AwaitFile(r.Root + "/begun")
 	r.Fails("nothing was ended", "kw", "repo", "--clean")
-	rig.Is(r, "cards at a time", rig.JSON[[]ops.Wall](r, "board")[0].Jobs, ops.DefaultJobs)
+	r.Is("cards at a time", r.JSON[[]ops.Wall]("board")[0].Jobs, ops.DefaultJobs)
 }
 
 func TestAnUnfinishedCopyIsNotShared(t *testing.T) {
@@ -160,6 +160,6 @@ func TestAnUnfinishedCopyIsNotShared(t *testing.T) {
 	}
 	r.Amux("card", "start", r.Amux("card", "add", "Another"), "--workflow", "mine")
 	r.AwaitStep(2, board.Reviewed)
-	rig.Is(r, "whole copies", len(find("worktrees/repo/card-2/*/whole")), 1)
-	rig.Is(r, "unfinished copies", len(find("worktrees/repo/card-2/*/*unfinished")), 0)
+	r.Is("whole copies", len(find("worktrees/repo/card-2/*/whole")), 1)
+	r.Is("unfinished copies", len(find("worktrees/repo/card-2/*/*unfinished")), 0)
 }

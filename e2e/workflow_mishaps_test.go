@@ -31,8 +31,8 @@ func TestAPersonTakesACardFromItsWorkflow(t *testing.T) {
 			r.Open("go")
 			card := r.AwaitStep(1, board.Stopped)
 			r.AwaitNoServer()
-			rig.Is(r, "the card", fmt.Sprint(card.Status, card.Phase, card.Escalation), string(status))
-			rig.Is(r, "a review", strings.Contains(r.Turns(1), "review"), false)
+			r.Is("the card", fmt.Sprint(card.Status, card.Phase, card.Escalation), string(status))
+			r.Is("a review", strings.Contains(r.Turns(1), "review"), false)
 		})
 	}
 	t.Run("assign", func(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAPersonTakesACardFromItsWorkflow(t *testing.T) {
 		other := r.Spawn("spa", "repo", "card-1", "-a", "two")[0]
 		r.Amux("card", "assign", "1", other.Name)
 		r.Open("go")
-		rig.Is(r, "the assignee", r.AwaitStep(1, board.Stopped).Assignee, other.Name)
+		r.Is("the assignee", r.AwaitStep(1, board.Stopped).Assignee, other.Name)
 		r.Eventually("it is told", func() bool { return strings.Contains(fmt.Sprint(r.Prompts(other.Name)), "is assigned to you") })
 		r.Reach(other.Name, agents.Idle)
 	})
@@ -53,10 +53,10 @@ func TestACardMovedInMidTurnWaitsForThatTurn(t *testing.T) {
 	r.Amux("card", "move", "1", "review", "Look early")
 	r.Crash(r.Controller())
 	r.Controller()
-	rig.Is(r, "the step", r.Tiles()[1].Step, board.Entering)
+	r.Is("the step", r.Tiles()[1].Step, board.Entering)
 	r.Open("go")
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun card-1.txt")
-	rig.Is(r, "the turns", r.Turns(1), "build review")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun card-1.txt")
+	r.Is("the turns", r.Turns(1), "build review")
 	r.Says(r.LastPrompt(1, "review"), "Look early")
 }
 
@@ -77,10 +77,10 @@ func TestAnAgentThatAPersonEndsStaysEnded(t *testing.T) {
 			end(r, a)
 			r.Says(r.AwaitStep(1, board.Stopped).Escalation, "was ended", "amux card start 1")
 			r.AwaitNoServer()
-			rig.Is(r, "the turns", r.Turns(1), "build")
+			r.Is("the turns", r.Turns(1), "build")
 			r.Amux("card", "start", "1")
-			rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun card-1.txt")
-			rig.Is(r, "the builder", r.AllTurns()[1].Agent, a.Name)
+			r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun card-1.txt")
+			r.Is("the builder", r.AllTurns()[1].Agent, a.Name)
 		})
 	}
 }
@@ -93,7 +93,7 @@ func TestAnAgentBlocksItsCardAndCannotFinishIt(t *testing.T) {
 	r.Says(r.AwaitFile(r.Root+"/alerts"), "Which currency?")
 	r.Amux("card", "move", "1", "build", "Euros")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build build review")
+	r.Is("the turns", r.Turns(1), "build build review")
 	r.Says(r.LastPrompt(1, "build"), "Euros")
 }
 
@@ -106,13 +106,13 @@ func TestAnIdleAgentGetsANudgeThenTheLeadThenAPerson(t *testing.T) {
 	r.Workflow("mine", "idle = 1\n"+buildPhase+"artifact = 'out'\n")
 	r.Amux("card", "start", r.Amux("card", "add", "Total the cart"), "--workflow", "mine")
 	card := r.AwaitEscalation(1, "after a nudge, and it has not written out")
-	rig.Is(r, "the turns", r.Turns(1), "build nudge")
+	r.Is("the turns", r.Turns(1), "build nudge")
 	r.Eventually("the lead is told", func() bool { return len(r.Prompts(lead.Name)) > 1 })
 	r.Says(r.Prompts(lead.Name)[1], "is stuck in the phase build", "I am lost")
 	// With so short an idle time, a slow delivery may have raised an alert of its own first.
 	r.Eventually("a person is called", func() bool { return strings.Contains(r.Read(r.Root+"/alerts"), "has not written out") })
 	r.Amux("send", card.Assignee, "Write out")
-	rig.Is(r, "the escalation", r.AwaitStep(1, board.Reviewed).Escalation, "")
+	r.Is("the escalation", r.AwaitStep(1, board.Reviewed).Escalation, "")
 }
 
 func TestDialogsAndUsageLimitsCallAPersonAtOnce(t *testing.T) {
@@ -130,7 +130,7 @@ esac`)
 	r.Open("later")
 	r.Amux("send", r.AwaitEscalation(1, "tell it to go on").Assignee, "Go on")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build review other")
+	r.Is("the turns", r.Turns(1), "build review other")
 }
 
 func TestACrashedAgentIsStartedAgain(t *testing.T) {
@@ -138,8 +138,8 @@ func TestACrashedAgentIsStartedAgain(t *testing.T) {
 	r, a := midBuild(t)
 	r.Amux("card", "comment", "1", "The turn that this starts does not finish the phase")
 	r.Crash(r.PaneProcess(a.Pane))
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun")
-	rig.Is(r, "the turns", r.Turns(1), "build other restart review")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md begun")
+	r.Is("the turns", r.Turns(1), "build other restart review")
 	r.Says(r.LastPrompt(1, "restart"), "phase build: Total the cart")
 
 	r = flowing(t, buildPhase, `echo "out of memory" >&2; kill -9 $(tmux display-message -p -t "$TMUX_PANE" '#{pane_pid}')`)
@@ -158,11 +158,11 @@ func TestCardsGoOnAfterTheirServerIsRestored(t *testing.T) {
 			lose(r)
 			r.Eventually("the controller has left", func() bool { return !controller.Alive() })
 			r.AwaitNoServer()
-			rig.Is(r, "the turns", r.Turns(1), "build")
+			r.Is("the turns", r.Turns(1), "build")
 			r.Open("go")
 			r.Amux("restore")
 			r.AwaitStep(2, board.Reviewed)
-			rig.Is(r, "the turns", r.Turns(1), "build restart review")
+			r.Is("the turns", r.Turns(1), "build restart review")
 		})
 	}
 }
@@ -174,10 +174,10 @@ func TestWorkflowsWaitWhileTeamworkIsOff(t *testing.T) {
 	r.Open("go")
 	r.Reach(a.Name, agents.Idle)
 	r.Fails("amux team on", "card", "move", "1")
-	rig.Is(r, "the turns", r.Turns(1), "build")
+	r.Is("the turns", r.Turns(1), "build")
 	r.Amux("team", "on")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build review")
+	r.Is("the turns", r.Turns(1), "build review")
 }
 
 func TestACommitThatAHookRefusesGoesBackToTheAgent(t *testing.T) {
@@ -186,6 +186,6 @@ func TestACommitThatAHookRefusesGoesBackToTheAgent(t *testing.T) {
 	r.Hook("pre-commit", "test -e licence || { echo no licence; exit 1; }")
 	r.Amux("card", "start", r.Amux("card", "add", "A card"))
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "plan build fix review")
+	r.Is("the turns", r.Turns(1), "plan build fix review")
 	r.Says(r.LastPrompt(1, "fix"), "no licence")
 }

@@ -41,9 +41,9 @@ func TestEditsDuringAMergeThatIsCutOffAreSaved(t *testing.T) {
 	r.Write(dir+"/card-1.txt", "by a person\n")
 	r.Crash(r.Controller())
 	branch := r.AwaitStep(1, board.Reviewed).Branch
-	rig.Is(r, "what was saved", r.Git("show", savedFor(r, 1)+":card-1.txt"), "by a person")
-	rig.Is(r, "the work", r.Git("show", branch+":card-1.txt"), "1")
-	rig.Is(r, "the turns", r.Turns(1), "build mend")
+	r.Is("what was saved", r.Git("show", savedFor(r, 1)+":card-1.txt"), "by a person")
+	r.Is("the work", r.Git("show", branch+":card-1.txt"), "1")
+	r.Is("the turns", r.Turns(1), "build mend")
 }
 
 func TestACutOffMergeOfOthersWorkIsNotCommittedAsTheAgents(t *testing.T) {
@@ -60,8 +60,8 @@ func TestACutOffMergeOfOthersWorkIsNotCommittedAsTheAgents(t *testing.T) {
 	r.ProcessIn(r.Root + "/hook")
 	r.Crash(r.Controller())
 	branch := r.AwaitStep(1, board.Reviewed).Branch
-	rig.Is(r, "the commits of the phase", strings.Count(r.Git("log", "--format=%s", branch), "Card 1 (build)"), 1)
-	rig.Is(r, "the file", r.Git("show", branch+":TODO.md"), "both")
+	r.Is("the commits of the phase", strings.Count(r.Git("log", "--format=%s", branch), "Card 1 (build)"), 1)
+	r.Is("the file", r.Git("show", branch+":TODO.md"), "both")
 }
 
 func TestEditsToSharedFilesOutlastAMergeOfTheBase(t *testing.T) {
@@ -79,9 +79,9 @@ func TestEditsToSharedFilesOutlastAMergeOfTheBase(t *testing.T) {
 	r.Commit(r.Dir, "notes/merged", "the base's\n")
 	r.Open("go")
 	r.AwaitStep(2, board.Reviewed)
-	rig.Is(r, "the file that the base lacks", r.Read(dir+"/notes/kept"), "edited\n")
-	rig.Is(r, "the file that it has", r.Read(dir+"/notes/merged"), "the base's\n")
-	rig.Is(r, "what was saved", r.Git("show", savedFor(r, 2)+":notes/merged"), "edited")
+	r.Is("the file that the base lacks", r.Read(dir+"/notes/kept"), "edited\n")
+	r.Is("the file that it has", r.Read(dir+"/notes/merged"), "the base's\n")
+	r.Is("what was saved", r.Git("show", savedFor(r, 2)+":notes/merged"), "edited")
 }
 
 func TestUndoingAMergeSavesAnIgnoredFileThatItRemoves(t *testing.T) {
@@ -93,9 +93,9 @@ func TestUndoingAMergeSavesAnIgnoredFileThatItRemoves(t *testing.T) {
 	r.Commit(r.Dir, ".gitignore", "local.conf\n")
 	r.Write(r.Dir+"/local.conf", "mine\n")
 	ref, err := worktree.Dir(r.Dir).UndoMerge(t.Context(), commit, "test")
-	rig.Is(r, "the error", err, nil)
-	rig.Is(r, "what was saved", r.Git("show", ref+":local.conf"), "mine")
-	rig.Is(r, "what is left", r.Git("status", "--short", "--ignored"), "")
+	r.Is("the error", err, nil)
+	r.Is("what was saved", r.Git("show", ref+":local.conf"), "mine")
+	r.Is("what is left", r.Git("status", "--short", "--ignored"), "")
 }
 
 func TestALockThatAKilledCommitLeavesIsRemoved(t *testing.T) {
@@ -105,8 +105,8 @@ func TestALockThatAKilledCommitLeavesIsRemoved(t *testing.T) {
 	r.Amux("card", "start", "1")
 	r.ProcessIn(r.Root + "/hook")
 	r.Crash(r.Controller())
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
-	rig.Is(r, "the turns", r.Turns(1), "build")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
+	r.Is("the turns", r.Turns(1), "build")
 }
 
 func TestALockThatIsNotAmuxsStays(t *testing.T) {

@@ -38,11 +38,11 @@ func TestACardGoesToReviewWithNoServerRunning(t *testing.T) {
 	r.With("FLAVOUR=mint").Amux("card", "start", "1")
 	card := r.AwaitStep(1, board.Reviewed)
 	r.AwaitNoServer()
-	rig.Is(r, "the turns", r.Turns(1), "plan build review")
+	r.Is("the turns", r.Turns(1), "plan build review")
 	r.Says(r.LastPrompt(1, "build"), "Total the cart", "In cents", "did plan")
-	rig.Is(r, "the card", fmt.Sprint(card.Status, " ", card.Forecast), "review clean")
-	rig.Is(r, "the starter's variable", r.Git("show", card.Branch+":flavour"), "mint")
-	rig.Is(r, "the main line", r.Git("rev-parse", "main")+r.Git("status", "--short"), main)
+	r.Is("the card", fmt.Sprint(card.Status, " ", card.Forecast), "review clean")
+	r.Is("the starter's variable", r.Git("show", card.Branch+":flavour"), "mint")
+	r.Is("the main line", r.Git("rev-parse", "main")+r.Git("status", "--short"), main)
 	r.Says(r.History(1), "plan is done", "built 1", "ready for review", "git merge "+card.Branch)
 	r.Says(r.Amux("diff", "repo", "card-1"), "+mint")
 
@@ -51,14 +51,14 @@ func TestACardGoesToReviewWithNoServerRunning(t *testing.T) {
 	r.Git("remote", "add", "origin", remote)
 	r.Git("push", "--quiet", "-u", "origin", "main")
 	r.Says(r.WithPrograms("gh", "cat >/dev/null; echo https://forge.test/1").Amux("pr", "repo", "card-1"), "https://forge.test/1")
-	rig.Is(r, "what was pushed", r.In(remote).Git("rev-parse", card.Branch), r.Git("rev-parse", card.Branch))
+	r.Is("what was pushed", r.In(remote).Git("rev-parse", card.Branch), r.Git("rev-parse", card.Branch))
 
 	r.Amux("kg", "repo", "card-1", "--clean")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 	// Sent back now, it goes on from its work.
 	r.Amux("card", "move", "1", "build", "Use integers")
 	card = r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the work", r.Git("show", card.Branch+":card-1.txt"), "1\n2")
+	r.Is("the work", r.Git("show", card.Branch+":card-1.txt"), "1\n2")
 	r.Says(r.LastPrompt(1, "build"), "Use integers")
 }
 
@@ -67,29 +67,29 @@ func TestAReviewSendsWorkBackToTheSameAgent(t *testing.T) {
 	r := flowing(t, "idle = 1\n"+buildPhase+reviewPhase, `pwd >>$BOT_LOG/places
 case $turn$nth in review1) echo "It rounds down."; exit ;; nudge1) echo "**VERDICT: changes**"; exit ;; esac`)
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build review nudge build review")
+	r.Is("the turns", r.Turns(1), "build review nudge build review")
 	turns, places := r.AllTurns(), strings.Fields(r.Read(r.Root+"/places"))
-	rig.Is(r, "the builder", turns[3], turns[0])
-	rig.Is(r, "the reviewer", turns[4], rig.Turn{Card: "1", Name: "review", Agent: turns[1].Agent, Provider: "two"})
-	rig.Is(r, "the reviewer's worktree", places[1], places[0])
+	r.Is("the builder", turns[3], turns[0])
+	r.Is("the reviewer", turns[4], rig.Turn{Card: "1", Name: "review", Agent: turns[1].Agent, Provider: "two"})
+	r.Is("the reviewer's worktree", places[1], places[0])
 	r.Says(r.LastPrompt(1, "build"), "It rounds down.")
 	r.Says(r.LastPrompt(1, "review"), "Review built 2")
 
 	// From review too, though its agents have been ended.
 	r.Amux("card", "move", "1", "build")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the builder", r.AllTurns()[5], turns[0])
+	r.Is("the builder", r.AllTurns()[5], turns[0])
 }
 
 func TestReturnsAreBounded(t *testing.T) {
 	t.Parallel()
 	r := flowing(t, "returns = 1\n"+buildPhase+reviewPhase, `[ $turn = review ] && { echo "VERDICT: changes"; exit; }`)
 	r.Says(r.AwaitStep(1, board.Stopped).Escalation, "review still asks for changes after 1 return")
-	rig.Is(r, "the turns", r.Turns(1), "build review build review")
+	r.Is("the turns", r.Turns(1), "build review build review")
 	r.Says(r.AwaitFile(r.Root+"/alerts"), "still asks for changes")
 	r.AwaitNoServer()
 	r.Amux("card", "move", "1")
-	rig.Is(r, "the work", r.Git("show", r.AwaitStep(1, board.Reviewed).Branch+":card-1.txt"), "1\n2")
+	r.Is("the work", r.Git("show", r.AwaitStep(1, board.Reviewed).Branch+":card-1.txt"), "1\n2")
 }
 
 func TestAnArtifactFromAnEarlierCycleDoesNotCount(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAnArtifactFromAnEarlierCycleDoesNotCount(t *testing.T) {
 	r := flowing(t, "cycles = 5\nidle = 1\n[[phase]]\nname = 'plan'\nprompt = 'Plan cycle {cycle}'\nartifact = 'plans/{id}/*.md'\n"+buildPhase, `
 case $turn$nth in plan1|nudge1) mkdir -p plans/1; echo $turn >>plans/1/a.md ;; build2) echo "VERDICT: finished" ;; esac`)
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "plan build plan nudge build")
+	r.Is("the turns", r.Turns(1), "plan build plan nudge build")
 	r.Says(r.LastPrompt(1, "plan"), "Plan cycle 2")
 	r.Says(r.LastPrompt(1, "nudge"), "has not written plans/1/*.md")
 	r.Says(r.LastPrompt(1, "build"), "Earlier phases wrote: plans/1/a.md")
@@ -106,12 +106,12 @@ case $turn$nth in plan1|nudge1) mkdir -p plans/1; echo $turn >>plans/1/a.md ;; b
 func TestAFailedCheckGoesBackToTheAgent(t *testing.T) {
 	t.Parallel()
 	r := flowing(t, "returns = 1\n"+buildPhase+"check = 'touch junk; test -e fixed-{id} || { echo no fix; exit 1; }'\n", `[ $turn$card = fix1 ] && touch fixed-1`)
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt fixed-1")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt fixed-1")
 	r.Says(r.LastPrompt(1, "fix"), "the check failed", "no fix")
 
 	r.Amux("card", "start", r.Amux("card", "add", "Never passes", "--workflow", "mine"))
 	r.Says(r.AwaitStep(2, board.Stopped).Escalation, "the check failed 2 times", "no fix")
-	rig.Is(r, "the turns", r.Turns(2), "build fix")
+	r.Is("the turns", r.Turns(2), "build fix")
 }
 
 func TestACheckThatIsCutOffRunsAgainAndCommitsNothing(t *testing.T) {
@@ -119,9 +119,9 @@ func TestACheckThatIsCutOffRunsAgainAndCommitsNothing(t *testing.T) {
 	r := flowing(t, buildPhase+"check = 'test -e junk || { touch junk; sleep 999 & echo $! >$BOT_LOG/check; wait; }'\n", "")
 	left := r.ProcessIn(r.Root + "/check")
 	r.Crash(r.Controller())
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
-	rig.Is(r, "the turns", r.Turns(1), "build")
-	rig.Is(r, "the first check runs", left.Alive(), false)
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md card-1.txt")
+	r.Is("the turns", r.Turns(1), "build")
+	r.Is("the first check runs", left.Alive(), false)
 }
 
 func TestAWorktreeGetsCopiesSetupSkillsAndSharedFiles(t *testing.T) {
@@ -138,7 +138,7 @@ esac`)
 	for i, want := range [][2]string{{"rules build", "TODO.md card-1.txt notes/rules.md seen"}, {"build", "TODO.md card-2.txt seen"}} {
 		r.Amux("card", "start", r.Amux("card", "add", "A card"), "--workflow", "mine")
 		branch := r.AwaitStep(i+1, board.Reviewed).Branch
-		rig.Is(r, "the turns and the files", [2]string{r.Turns(i + 1), filesOn(r, branch)}, want)
+		r.Is("the turns and the files", [2]string{r.Turns(i + 1), filesOn(r, branch)}, want)
 		r.Says(r.Git("show", branch+":seen"), fmt.Sprintf("secret\nkey\ncard %d\ntabs\nbe tidy", i+1))
 	}
 }
@@ -162,12 +162,12 @@ func TestACardsTextStaysText(t *testing.T) {
 	title, body := "$(touch $BOT_LOG/ran) {body} '; #{pid}", "`touch $BOT_LOG/ran`\n/quit {id}"
 	r.Amux("card", "start", r.Amux("card", "add", title, "--body", body), "--workflow", "mine")
 	branch := r.AwaitStep(1, board.Reviewed).Branch
-	rig.Is(r, "the turns", r.Turns(1), "command build")
-	rig.Is(r, "the command", r.LastPrompt(1, "command"), "/kit:go "+title+" "+strings.ReplaceAll(body, "\n", " "))
+	r.Is("the turns", r.Turns(1), "command build")
+	r.Is("the command", r.LastPrompt(1, "command"), "/kit:go "+title+" "+strings.ReplaceAll(body, "\n", " "))
 	r.Says(r.LastPrompt(1, "build"), "<"+title+"> <`touch", "/quit {id}> {id} 1")
-	rig.Is(r, "what setup saw", r.Read(r.Root+"/setup"), title+"|"+body)
+	r.Is("what setup saw", r.Read(r.Root+"/setup"), title+"|"+body)
 	r.Says(r.Git("log", "--format=%s", branch), title)
-	rig.Is(r, "something ran", r.Exists(r.Root+"/ran"), false)
+	r.Is("something ran", r.Exists(r.Root+"/ran"), false)
 }
 
 func TestACommandAloneIsTypedOnceAndProvedByItsTurn(t *testing.T) {
@@ -177,8 +177,8 @@ func TestACommandAloneIsTypedOnceAndProvedByItsTurn(t *testing.T) {
 	r.Crash(r.Controller())
 	r.Open("go")
 	agent := r.AwaitStep(1, board.Reviewed).Assignee
-	rig.Is(r, "the prompts", strings.Join(r.Prompts(agent), ", "), "/kit:spec card-1, /go")
-	rig.Is(r, "commands that were proved", len(r.Messages("--status", "delivered")), 2)
+	r.Is("the prompts", strings.Join(r.Prompts(agent), ", "), "/kit:spec card-1, /go")
+	r.Is("commands that were proved", len(r.Messages("--status", "delivered")), 2)
 }
 
 func TestAGateWaitsForAPerson(t *testing.T) {
@@ -186,7 +186,7 @@ func TestAGateWaitsForAPerson(t *testing.T) {
 	r := flowing(t, "cycles = 2\n"+buildPhase+"gate = 'person'\n", "")
 	for _, turns := range []string{"build", "build build"} {
 		r.Says(r.AwaitStep(1, board.Gated).Escalation, "waits for you", "amux card move 1")
-		rig.Is(r, "the turns", r.Turns(1), turns)
+		r.Is("the turns", r.Turns(1), turns)
 		r.Amux("card", "move", "1", "next", "Carry on")
 	}
 	r.AwaitStep(1, board.Reviewed)
@@ -206,8 +206,8 @@ func TestTheManualWorkflowOnlyGivesAnAgentAndAWorktree(t *testing.T) {
 	r.Fails("is in the phase work already", "card", "start", "1")
 	r.Write(r.Agent(card.Assignee).Worktree+"/mine", "")
 	r.Amux("card", "move", "1")
-	rig.Is(r, "the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md mine")
-	rig.Is(r, "turns and escalation", r.Turns(1)+card.Escalation, "")
+	r.Is("the branch", filesOn(r, r.AwaitStep(1, board.Reviewed).Branch), "TODO.md mine")
+	r.Is("turns and escalation", r.Turns(1)+card.Escalation, "")
 }
 
 func TestWorkflowsAreLookedUpCheckedAndTrusted(t *testing.T) {
@@ -216,11 +216,11 @@ func TestWorkflowsAreLookedUpCheckedAndTrusted(t *testing.T) {
 	r.Says(r.Amux("workflow", "check"), "manual is valid", "openspec is valid", "spec-kit is valid", "research-plan-build-review is valid")
 	r.Amux("card", "add", "A card", "--workflow", "manual")
 	source := func() string {
-		return rig.JSON[struct{ Source string }](r, "workflow", "show", "manual").Source
+		return r.JSON[struct{ Source string }]("workflow", "show", "manual").Source
 	}
-	rig.Is(r, "the source", source(), "built-in")
+	r.Is("the source", source(), "built-in")
 	r.Workflow("manual", buildPhase)
-	rig.Is(r, "the source", source(), "user")
+	r.Is("the source", source(), "user")
 	file, skill := r.Dir+"/.amux/workflows/manual.toml", r.Dir+"/.amux/workflows/skills/tidy/SKILL.md"
 	for content, fault := range map[string]string{
 		buildPhase + "promt = 'x'\n":                     ":4:",
@@ -240,7 +240,7 @@ func TestWorkflowsAreLookedUpCheckedAndTrusted(t *testing.T) {
 	good := "skills = ['skills/tidy']\n" + buildPhase + "check = 'true'\n"
 	r.Write(file, good)
 	r.Write(skill, "be tidy\n")
-	rig.Is(r, "the text", r.Amux("workflow", "show", "manual")+"\n", good)
+	r.Is("the text", r.Amux("workflow", "show", "manual")+"\n", good)
 	r.Fails("amux config trust", "card", "start", "1")
 	r.Amux("config", "trust")
 	r.Write(skill, "be bold\n")
@@ -251,6 +251,6 @@ func TestWorkflowsAreLookedUpCheckedAndTrusted(t *testing.T) {
 	r.Write(file, buildPhase+"check = 'touch $BOT_LOG/ran'\n"+reviewPhase)
 	r.Open("go")
 	r.AwaitStep(1, board.Reviewed)
-	rig.Is(r, "the turns", r.Turns(1), "build")
-	rig.Is(r, "the later check ran", r.Exists(r.Root+"/ran"), false)
+	r.Is("the turns", r.Turns(1), "build")
+	r.Is("the later check ran", r.Exists(r.Root+"/ran"), false)
 }

@@ -30,7 +30,7 @@ func TestBaseAndShared(t *testing.T) {
 	startsAt := func(task, want string, flags ...string) {
 		t.Helper()
 		a := r.Spawn(append([]string{"spg", "shop", task, "-a", "cat"}, flags...)...)[0]
-		rig.Is(r, "start of "+task, r.Git("rev-parse", a.Branch, "amux/shop/"+task+"/integration"), r.Git("rev-parse", want, want))
+		r.Is("start of "+task, r.Git("rev-parse", a.Branch, "amux/shop/"+task+"/integration"), r.Git("rev-parse", want, want))
 		r.Whole(a)
 	}
 	r.Want(r.Try("spw", "shop", "-a", "cat"), 0, "left behind", "TODO.md", "draft")
@@ -45,12 +45,12 @@ func TestBaseAndShared(t *testing.T) {
 	r.Fails("names no commit", "spg", "shop", "bad", "-a", "cat", "--base", "nowhere")
 	r.Fails("names no commit", "spg", "shop", "bad", "-a", "cat", "--base=--all")
 	res := r.Try("spg", "shop", "here", "--shared", "-a", `pwd > "$BOT_LOG/where"; cat`)
-	rig.Is(r, "exit code, notices", fmt.Sprint(res.Code, res.Err), "0")
-	rig.Is(r, "directory", r.AwaitFile(filepath.Join(r.Root, "where")), r.Dir+"\n")
-	rig.Is(r, "branches and worktrees", fmt.Sprint(r.Branches(), r.Worktrees()), before)
+	r.Is("exit code, notices", fmt.Sprint(res.Code, res.Err), "0")
+	r.Is("directory", r.AwaitFile(filepath.Join(r.Root, "where")), r.Dir+"\n")
+	r.Is("branches and worktrees", fmt.Sprint(r.Branches(), r.Worktrees()), before)
 	r.Fails("has no branches", "integrate", "shop", "here")
 	r.Amux("kg", "shop", "here", "--clean")
-	rig.Is(r, "the user's edit", r.Read(filepath.Join(r.Dir, "TODO.md")), "edited")
+	r.Is("the user's edit", r.Read(filepath.Join(r.Dir, "TODO.md")), "edited")
 }
 
 func TestWorktreeincludeCopiesOnlyIgnoredFiles(t *testing.T) {
@@ -72,7 +72,7 @@ func TestWorktreeincludeCopiesOnlyIgnoredFiles(t *testing.T) {
 
 	a := r.Spawn("spw", "shop", "-a", "cat")[0]
 	r.Whole(a)
-	rig.Is(r, "copied", r.In(a.Worktree).Git("ls-files", "-z", "--others"), ".env\x00.env.link\x00keys/run\x00web/.env é\x00")
+	r.Is("copied", r.In(a.Worktree).Git("ls-files", "-z", "--others"), ".env\x00.env.link\x00keys/run\x00web/.env é\x00")
 	modes["keys"], modes[".env.link"] = os.ModeDir|0o700, os.ModeSymlink
 	for file, mode := range modes {
 		info, err := os.Lstat(filepath.Join(a.Worktree, file))
@@ -103,7 +103,7 @@ func TestSetupHoldsUpOnlyItsOwnAgent(t *testing.T) {
 	r.Eventually("the failure shows", func() bool { return strings.Contains(r.Screen(broken.Pane), "amux restore") })
 	r.Says(r.Screen(broken.Pane), "no such package")
 	r.Eventually("setup shows", func() bool { return strings.Contains(r.Screen(slow.Pane), "installing "+slow.Name) })
-	rig.Is(r, "prompts before setup has passed", len(r.Prompts(slow.Name))+len(r.Prompts(broken.Name)), 0)
+	r.Is("prompts before setup has passed", len(r.Prompts(slow.Name))+len(r.Prompts(broken.Name)), 0)
 
 	r.Write(gate(slow), "true\n")
 	prompted(slow)
@@ -113,7 +113,7 @@ func TestSetupHoldsUpOnlyItsOwnAgent(t *testing.T) {
 	r.Amux("restore", "shop", "task0")
 	prompted(broken)
 	r.Reach(quick.Name, agents.Idle)
-	rig.Is(r, "runs of a setup that passed, and of one that failed first", r.Read(gate(quick)+".runs")+"|"+r.Read(gate(broken)+".runs"), "\n|\n\n")
+	r.Is("runs of a setup that passed, and of one that failed first", r.Read(gate(quick)+".runs")+"|"+r.Read(gate(broken)+".runs"), "\n|\n\n")
 }
 
 func TestRepositoryCommandsNeedTrust(t *testing.T) {
@@ -126,15 +126,15 @@ func TestRepositoryCommandsNeedTrust(t *testing.T) {
 	r.Commit(a.Worktree, "work", "")
 	r.Fails("amux config trust", "integrate", "shop", "task0")
 	r.Want(r.Try("kw", "shop", "--clean"), 0, "cleanup", "amux config trust")
-	rig.Is(r, "run without trust", r.Read(ran), "")
+	r.Is("run without trust", r.Read(ran), "")
 
 	r.Amux("config", "trust")
 	a = r.Team("bot")[0]
 	r.Commit(a.Worktree, ".amux/config.toml", "check = 'false'\n") // an agent's copy counts for nothing
 	r.Amux("integrate", "shop", "task0")
 	r.Amux("kw", "shop", "--clean")
-	rig.Is(r, "run in the agent's worktree and the check's", r.Read(ran), "setup\nsetup\ncheck\ncleanup\ncleanup\n")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("run in the agent's worktree and the check's", r.Read(ran), "setup\nsetup\ncheck\ncleanup\ncleanup\n")
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestFailedCleanupKeepsTheWorktrees(t *testing.T) {
@@ -145,7 +145,7 @@ func TestFailedCleanupKeepsTheWorktrees(t *testing.T) {
 	r.Fails(fmt.Sprintf("%d in %s from %s", a.Port, a.Worktree, r.Dir), "kw", "shop", "--clean")
 	r.Whole(a)
 	r.Want(r.Try("kw", "shop", "--clean", "--force"), 0, "cleanup failed")
-	rig.Is(r, "worktrees", r.Worktrees(), 0)
+	r.Is("worktrees", r.Worktrees(), 0)
 }
 
 func TestPortsAreOwnAndStable(t *testing.T) {
@@ -156,7 +156,7 @@ func TestPortsAreOwnAndStable(t *testing.T) {
 	team := r.Spawn("spw", "shop", "-a", agent, "-a", agent)
 	ports := []int{}
 	for _, a := range slices.Concat(team, r.Spawn("spg", "shop", "more", "-a", agent), r.Spawn("-L", "other", "spw", "blog", "-a", agent)) {
-		rig.Is(r, "AMUX_PORT", r.AwaitFile(file(a)), fmt.Sprintln(a.Port))
+		r.Is("AMUX_PORT", r.AwaitFile(file(a)), fmt.Sprintln(a.Port))
 		if slices.ContainsFunc(ports, func(p int) bool { return max(p-a.Port, a.Port-p) < agents.PortsEach }) {
 			t.Fatalf("%d overlaps one of %v", a.Port, ports)
 		}
@@ -165,7 +165,7 @@ func TestPortsAreOwnAndStable(t *testing.T) {
 	r.CrashServer()
 	r.Remove(file(team[1]))
 	r.Amux("restore", "shop", "task0")
-	rig.Is(r, "AMUX_PORT after a restore", r.AwaitFile(file(team[1])), fmt.Sprintln(team[1].Port))
+	r.Is("AMUX_PORT after a restore", r.AwaitFile(file(team[1])), fmt.Sprintln(team[1].Port))
 }
 
 func TestWorktreesAreMadeAsGitMakesThem(t *testing.T) {
@@ -188,7 +188,7 @@ func TestWorktreesAreMadeAsGitMakesThem(t *testing.T) {
 		sub, plain := r.In(filepath.Join(from, "web")), filepath.Join(r.Root, fmt.Sprint("plain", i))
 		sub.Git("worktree", "add", "--quiet", plain)
 		r.Says(r.Read(plain+"/hooked"), "1 QUIET")
-		rig.Is(r, "a worktree from "+from, made(sub.Spawn("spw", fmt.Sprint("w", i), "-a", "cat")[0].Worktree), made(plain))
+		r.Is("a worktree from "+from, made(sub.Spawn("spw", fmt.Sprint("w", i), "-a", "cat")[0].Worktree), made(plain))
 	}
 }
 
@@ -217,5 +217,5 @@ func TestAFirstPromptOutlastsALaunchThatFails(t *testing.T) {
 	r.With("OPENCODE_CONFIG_CONTENT={").Try("spw", "shop", "-a", "opencode", "--prompt", "begin")
 	r.Reach(r.Listed()[0].Name, agents.Dead)
 	m := r.Messages()[0]
-	rig.Is(r, "the prompt's status and route", fmt.Sprint(m.Status, m.Route), "pending")
+	r.Is("the prompt's status and route", fmt.Sprint(m.Status, m.Route), "pending")
 }

@@ -93,13 +93,12 @@ func parseSpec(arg string, c config.Config) (s Spec, err error) {
 }
 
 func cutCount(arg string) (command string, count int, err error) {
-	cut := strings.LastIndexByte(arg, ':')
-	if cut < 0 {
+	command, suffix, found := strings.CutLast(arg, ":")
+	if !found {
 		return arg, 0, nil
 	}
-	suffix := arg[cut+1:]
 	if n, err := strconv.Atoi(suffix); err == nil && n >= 1 && n <= MaxCount && suffix[0] != '+' {
-		return strings.TrimSpace(arg[:cut]), n, nil
+		return strings.TrimSpace(command), n, nil
 	}
 	if strings.ContainsFunc(arg, unicode.IsSpace) || strings.ContainsAny(suffix, "/]") {
 		return arg, 0, nil // the colon is part of a command, a path or a model id
@@ -109,11 +108,10 @@ func cutCount(arg string) (command string, count int, err error) {
 
 func cutModel(s string) (model, rest string, err error) {
 	if inner, bracketed := strings.CutPrefix(s, "["); bracketed {
-		end := strings.LastIndexByte(inner, ']')
-		if end < 0 {
+		var closed bool
+		if model, rest, closed = strings.CutLast(inner, "]"); !closed {
 			return "", "", errors.New("the [ is not closed")
 		}
-		model, rest = inner[:end], inner[end+1:]
 	} else if end := strings.IndexAny(s, "@/:"); end >= 0 {
 		model, rest = s[:end], s[end:]
 	} else {

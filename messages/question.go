@@ -18,7 +18,7 @@ func (m Message) Thread() int64 { return cmp.Or(m.ReplyTo, m.ID) }
 // Respond stores a reply to a message from its receiver, which is nil for a person. The first reply to a question is its answer.
 // It is pushed like any message, unless the other side is waiting to fetch it.
 func (m Message) Respond(tx store.Querier, from *events.Agent, body string, awaited bool) (Message, error) {
-	to := events.Agent{Agent: agents.Agent{Name: m.From}}
+	to := events.Agent{Name: m.From}
 	if sender, err := events.ByID(tx, m.SenderID); err != nil {
 		return m, err
 	} else if sender != nil {

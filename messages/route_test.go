@@ -67,7 +67,7 @@ func TestRouteToAProvider(t *testing.T) {
 		for open, want := range map[bool]plan{true: c.open, false: c.shut} {
 			provider := *providers.Named("claude")
 			provider.Inbox, provider.Read = inboxThatIs{open: open}, func(tmuxctl.Pane, providers.Contact) providers.Sight { return c.sight }
-			a := events.Agent{Agent: agents.Agent{Name: "hawk"}, Status: events.Status{Heard: c.heard}}
+			a := events.Agent{Name: "hawk", Heard: c.heard}
 			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, previous: c.previous}); got != want {
 				t.Errorf("%s, inbox open %v: got %+v, want %+v", name, open, got, want)
 			}

@@ -51,13 +51,14 @@ func (c *Client) Ask(ctx context.Context, req AskRequest) ([]Answer, error) {
 	if err != nil || !wait.Peek {
 		return answers, err
 	}
-	return each(c, answers, func(a Answer) (Answer, error) {
+	return c.each(answers, func(a Answer) (Answer, error) {
 		if a.Status != Answered {
 			return a, nil
 		}
 		_, err := Hear.Call(ctx, c, HearRequest{ID: a.ID})
 		return a, err
 	})
+
 }
 
 // Pending reports whether any of the questions may yet be answered.
@@ -78,7 +79,7 @@ func (c *Client) gather(ctx context.Context, req AskRequest, wait HearRequest) (
 			ids = append(ids, m.ID)
 		}
 	}
-	return each(c, ids, func(id int64) (Answer, error) {
+	return c.each(ids, func(id int64) (Answer, error) {
 		wait := wait
 		wait.ID = id
 		answer, err := Hear.Call(ctx, c, wait)
@@ -95,6 +96,7 @@ func (c *Client) gather(ctx context.Context, req AskRequest, wait HearRequest) (
 		}
 		return answer, fmt.Errorf("stopped waiting for question #%d; `amux ask --wait %[1]d` goes on", id)
 	})
+
 }
 
 // synthesize has an agent compare the answers, if there are any.
@@ -103,7 +105,7 @@ func (c *Client) synthesize(ctx context.Context, req AskRequest, answers []Answe
 	if err != nil || body == "" {
 		return nil, err
 	}
-	advice, err := c.gather(ctx, AskRequest{SendRequest: SendRequest{Where: req.Where, To: req.Synthesize, Body: body}}, wait)
+	advice, err := c.gather(ctx, AskRequest{Where: req.Where, To: req.Synthesize, Body: body}, wait)
 	for i := range advice {
 		advice[i].Synthesis = true
 	}

@@ -24,7 +24,8 @@ func (s *Session) block(targetID string) (unblock func(), err error) {
 // blockedOn lists the agents that an agent waits for.
 func (s *Session) blockedOn(id string) (targets []string) {
 	for _, topic := range s.Bells().Listening(blockedTopic + id + "-") {
-		targets = append(targets, topic[strings.LastIndexByte(topic, '-')+1:])
+		_, target, _ := strings.CutLast(topic, "-")
+		targets = append(targets, target)
 	}
 	return targets
 }

@@ -65,7 +65,7 @@ func putCard(ctx context.Context, s *Session, req PutRequest) (board.Card, error
 	}
 	return s.onCard(ctx, req.CardRef, func(k clerk, c *board.Card) error {
 		if c.ID == 0 {
-			*c = board.Card{WorkspaceID: w.ID, Time: store.Now(), Type: "task", Status: board.Todo, Creator: k.Author, Lease: board.Lease{TTL: board.DefaultTTL.Milliseconds()}}
+			*c = board.Card{WorkspaceID: w.ID, Time: store.Now(), Type: "task", Status: board.Todo, Creator: k.Author, TTL: board.DefaultTTL.Milliseconds()}
 		}
 		for _, a := range to {
 			if a.ID != "" && (a.WorkspaceID != c.WorkspaceID || a.State == agents.Dead) {

@@ -82,7 +82,7 @@ func (s *Session) everyone(ctx context.Context, where Where) ([]events.Agent, er
 }
 
 // each calls f for every item at once, as far as a sandbox's channel takes calls, and keeps their order.
-func each[In, Out any](c *Client, items []In, f func(In) (Out, error)) ([]Out, error) {
+func (c *Client) each[In, Out any](items []In, f func(In) (Out, error)) ([]Out, error) {
 	var group errgroup.Group
 	if c.remote() {
 		group.SetLimit(24)

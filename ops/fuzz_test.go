@@ -39,8 +39,10 @@ func twoWorkspaces(f *testing.F) events.Hub {
 	for _, name := range []string{"owl", "fox"} {
 		w := agents.Workspace{ID: name, Socket: h.Socket(), Name: name + "s", Dir: dir}
 		t := agents.Task{ID: name, Socket: w.Socket, WorkspaceID: w.ID, Workspace: w.Name, Name: "t", Phase: agents.Outside, Dir: dir, Runtime: agents.Host}
-		a := agents.Agent{ID: name, Name: name, TaskID: t.ID, Access: agents.ReadOnly, Dir: dir, Process: proc.Identify(os.Getpid())}
-		a.TokenDigest = fmt.Sprintf("%x", sha256.Sum256([]byte(name+".key")))
+		a := agents.Agent{
+			ID: name, Name: name, TaskID: t.ID, Access: agents.ReadOnly, Dir: dir, Process: proc.Identify(os.Getpid()),
+			TokenDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(name+".key"))),
+		}
 		err = errors.Join(err, w.Save(h.DB), t.Save(h.DB), a.Save(h.DB), events.Append(h.DB, &events.Agent{Agent: a}, agents.Report{Kind: agents.KindSpawn}))
 	}
 	_, fox := AdmitGuests(h, "")("fox.key")

@@ -37,7 +37,7 @@ func AdmitGuests(h events.Hub, only string) remote.Admit {
 		}
 		hub := h.On(tmuxctl.Socket(a.Socket))
 		return a.ID, func(ctx context.Context, req channel.Request, say func(string)) (any, error) {
-			s := &Session{Hub: hub, Say: say, caller: caller{agent: a, confined: true}}
+			s := &Session{Hub: hub, Say: say, agent: a, confined: true}
 			for _, granted := range permissions() {
 				if i := slices.IndexFunc(granted, func(op servable) bool { return op.is(req.Op) }); i >= 0 {
 					return granted[i].serve(ctx, s, req.Args)

@@ -38,7 +38,7 @@ type Client struct {
 // AsPerson is a client with a person's rights, for what amux does by itself on a person's word.
 func AsPerson(h events.Hub, env []string) *Client {
 	say := func(string) {}
-	return &Client{Say: say, session: &Session{Hub: h, Say: say, caller: caller{person: true}, env: env}}
+	return &Client{Say: say, session: &Session{Hub: h, Say: say, person: true, env: env}}
 }
 
 func (c *Client) remote() bool { return guest.Client || os.Getenv(providers.ChannelVariable) != "" }
@@ -133,7 +133,7 @@ func Serve(h events.Hub, agentID string) channel.Handler {
 			return nil, err
 		}
 		// The environment comes from outside the sandbox, or a request could choose what the host runs.
-		s := &Session{Hub: h, Say: say, caller: caller{agent: &a, confined: true}, env: proc.Environ(a.Process.PID())}
+		s := &Session{Hub: h, Say: say, agent: &a, confined: true, env: proc.Environ(a.Process.PID())}
 		for _, op := range offered {
 			if op.is(req.Op) {
 				return op.serve(ctx, s, req.Args)

@@ -102,7 +102,7 @@ func (s *Session) join(ctx context.Context, host Host) (a events.Agent, err erro
 		if err = cmp.Or(err, listErr, namesErr); err != nil {
 			return err
 		}
-		a.Agent = agents.Agent{ID: agents.NewID(), TaskID: t.ID, Name: names[0], Command: program, Configured: true, Access: host.Access, Dir: dir, Standing: agents.Standing{Role: host.Role}}
+		a.Agent = agents.Agent{ID: agents.NewID(), TaskID: t.ID, Name: names[0], Command: program, Configured: true, Access: host.Access, Dir: dir, Role: host.Role}
 		for _, old := range earlier {
 			alike := old.Command == program && old.Dir == dir && old.Access == host.Access && old.Role == host.Role
 			if alike && old.Ending != "" && old.Since > a.Since {

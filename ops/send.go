@@ -29,7 +29,7 @@ func (c *Client) Deliver(ctx context.Context, req SendRequest, wait, persist boo
 	if err != nil || !wait {
 		return sent, err
 	}
-	return each(c, sent, func(m messages.Message) (messages.Message, error) {
+	return c.each(sent, func(m messages.Message) (messages.Message, error) {
 		if m.Status != messages.Pending {
 			return m, nil
 		}
@@ -39,6 +39,7 @@ func (c *Client) Deliver(ctx context.Context, req SendRequest, wait, persist boo
 		}
 		return outcome, nil
 	})
+
 }
 
 // post stores one message for each receiver.

@@ -12,7 +12,6 @@ import (
 	"amux/internal/text"
 	"amux/merge"
 	"amux/messages"
-	"amux/sandbox"
 	"amux/worktree"
 )
 
@@ -49,7 +48,7 @@ func syncAgent(ctx context.Context, s *Session, ref string) (res SyncResult, err
 			if err := g.Refresh(ctx); err != nil {
 				return err
 			}
-			res.CaughtUp, err = sandbox.Ask[merge.CaughtUp](ctx, g, "sync", errand)
+			res.CaughtUp, err = g.Ask[merge.CaughtUp](ctx, "sync", errand)
 			return err
 		})
 	} else {

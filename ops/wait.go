@@ -36,7 +36,7 @@ func (c *Client) WaitFor(ctx context.Context, req WaitRequest, first bool) ([]Wa
 	}
 	rest, stop := context.WithCancel(ctx)
 	defer stop()
-	return each(c, refs, func(ref string) (WaitResult, error) {
+	return c.each(refs, func(ref string) (WaitResult, error) {
 		req := req
 		req.Agent = ref
 		res, err := Wait.Call(rest, c, req)
@@ -49,6 +49,7 @@ func (c *Client) WaitFor(ctx context.Context, req WaitRequest, first bool) ([]Wa
 		}
 		return res, err
 	})
+
 }
 
 // Wait blocks until an agent is idle, needs input or is dead.

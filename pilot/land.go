@@ -41,7 +41,7 @@ func (f *flight) land(ctx context.Context) error {
 		return f.mend(ctx, a, f.clash(), f.task.BaseRef)
 	}
 	client := ops.AsPerson(f.Hub, k.Env)
-	request := ops.IntegrateRequest{Where: ops.Where{Workspace: f.task.Workspace, Task: f.task.Name}, Agents: []string{a.Name}}
+	request := ops.IntegrateRequest{Workspace: f.task.Workspace, Task: f.task.Name, Agents: []string{a.Name}}
 	asked := store.Now()
 	res, err := ops.Integrate.Call(ctx, client, request)
 	if err != nil {

@@ -59,7 +59,7 @@ func readCodexEndpoint(command []string) (e codexEndpoint, ok bool) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	profile, overrides, local := flags.StringP("profile", "p", "", ""), flags.StringArrayP("config", "c", nil, ""), flags.Bool("oss", false, "")
-	for _, short := range strings.Split("masCi", "") { // or a value joined to one would be read as more flags
+	for short := range strings.SplitSeq("masCi", "") { // or a value joined to one would be read as more flags
 		flags.StringP(short, short, "", "")
 	}
 	err := flags.Parse(command[1:])

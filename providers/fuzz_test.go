@@ -98,8 +98,7 @@ func FuzzGeminiTranscript(f *testing.F) {
 	f.Add(prompt+`{"type":"error","content":"no quota"}`, "[no response text]")
 	f.Fuzz(func(t *testing.T, transcript, response string) {
 		read := func(transcript string) Payload {
-			p := Payload{Event: "AfterAgent"}
-			p.Response = response
+			p := Payload{Event: "AfterAgent", Response: response}
 			p.completeFrom([]byte(transcript))
 			return p
 		}

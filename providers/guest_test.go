@@ -4,8 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"amux/internal/config"
 )
 
 func TestCodexKeepsTheEndpointThatItsUserChoseAndStoresNoKey(t *testing.T) {
@@ -34,7 +32,7 @@ func TestCodexKeepsTheEndpointThatItsUserChoseAndStoresNoKey(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		args, err := Recipe{Provider: config.Provider{Command: strings.Fields("codex " + c.flags)}, Adapted: &codex}.GuestLogin()
+		args, err := Recipe{Command: strings.Fields("codex " + c.flags), Adapted: &codex}.GuestLogin()
 		files, _ := os.ReadDir(codexFile(""))
 		if line := strings.Join(args, " "); err != nil || len(files) != 2 || strings.Contains(line, "made-up") || !strings.Contains(line, c.want) || (line == "") != (c.want == "") {
 			t.Errorf("%+v: got %q, the files %v, %v", c, line, files, err)

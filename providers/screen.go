@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -51,8 +52,8 @@ type box struct{ first, end int }
 // findBox looks for a box whose first line starts with one of the prompts.
 func (s screen) findBox(prompts ...string) (box, bool) {
 	end := -1
-	for i := len(s.plain) - 1; i >= 0; i-- {
-		if !strings.HasPrefix(s.plain[i], "─") || !strings.HasSuffix(s.plain[i], "─") {
+	for i, line := range slices.Backward(s.plain) {
+		if !strings.HasPrefix(line, "─") || !strings.HasSuffix(line, "─") {
 			continue
 		}
 		if end < 0 {

@@ -89,7 +89,7 @@ func (g Guest) explain(err error, complaint *capped) error {
 }
 
 // Ask runs one of the client's own verbs with a JSON request, and decodes its answer.
-func Ask[T any](ctx context.Context, g Guest, verb string, request any) (answer T, err error) {
+func (g Guest) Ask[T any](ctx context.Context, verb string, request any) (answer T, err error) {
 	data, err := json.Marshal(request)
 	if err != nil {
 		return answer, err

@@ -69,7 +69,7 @@ func (g Guest) Collect(ctx context.Context) (Holdings, error) {
 	const tries = 3 // it may commit between the look and the fetch
 	failure := errors.New("its branch on the host is not the one in its guest; try again when it is idle")
 	for range tries {
-		has, err := Ask[Holdings](ctx, g, "look", g.Errand())
+		has, err := g.Ask[Holdings](ctx, "look", g.Errand())
 		if err != nil || g.Worktree != "" || has.Tip == "" {
 			return has, err
 		}
@@ -111,7 +111,7 @@ func (g Guest) extended(ctx context.Context, onHost, inGuest string) (bool, erro
 // Save puts all that the guest holds under refs/amux/saved/ on the host, and returns the ref of its files. The guest must be up.
 func (g Guest) Save(ctx context.Context) (string, error) {
 	errand := g.Errand()
-	if _, err := Ask[string](ctx, g, "save", errand); err != nil {
+	if _, err := g.Ask[string](ctx, "save", errand); err != nil {
 		return "", err
 	}
 	// The host picks the place, whatever the guest answered.

@@ -73,8 +73,8 @@ func Inspect(ctx context.Context, dir string) (Checkout, error) {
 	})
 	switch {
 	case err == nil:
-		cut := strings.LastIndexByte(out, '\n')
-		return Checkout{Repo: Repo(out[:max(cut, 0)]), Head: out[cut+1:]}, nil
+		repo, head, _ := strings.CutLast(out, "\n")
+		return Checkout{Repo: Repo(repo), Head: head}, nil
 	case proc.ExitCode(err) == 1:
 		return Checkout{Repo: Repo(out)}, nil
 	case strings.Contains(err.Error(), "not a git repository (or any"):

@@ -87,7 +87,7 @@ func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 func (m *model) add() {
 	ref := ops.CardRef{Workspace: ops.ByID(m.wall().ID)}
 	m.ask(strings.TrimSuffix("New card in "+m.wall().Name, " in "), "", func(title string) (outcome, error) {
-		c, err := ops.PutCard.Call(m.ctx, m.client, ops.PutRequest{CardRef: ref, CardFields: ops.CardFields{Title: &title}})
+		c, err := ops.PutCard.Call(m.ctx, m.client, ops.PutRequest{CardRef: ref, Title: &title})
 		return outcome{fmt.Sprintf("Added %s. E writes its body, and s starts it.", c.ID), c.ID}, err
 	})
 }
@@ -158,7 +158,7 @@ func (m *model) act(key string, t *ops.Tile) tea.Cmd {
 		m.prompt.choices = append(m.prompt.choices, "end")
 	case "e":
 		m.ask("Title of "+id, t.Title, func(title string) (outcome, error) {
-			return told("Changed the title of %s.")(ops.PutCard.Call(ctx, client, ops.PutRequest{CardRef: ref, CardFields: ops.CardFields{Title: &title}}))
+			return told("Changed the title of %s.")(ops.PutCard.Call(ctx, client, ops.PutRequest{CardRef: ref, Title: &title}))
 		})
 	case "E":
 		return tui.Lend(func() (tea.Msg, error) { return m.editBody(ref) })
@@ -177,7 +177,7 @@ func (m *model) diff(t ops.Tile) (*page, error) {
 	if t.Task == "" {
 		return nil, fmt.Errorf("%s has no branch to show; s starts it", t.ID)
 	}
-	req := ops.DiffRequest{Where: ops.Where{Workspace: t.Workspace, Task: t.Task}}
+	req := ops.DiffRequest{Workspace: t.Workspace, Task: t.Task}
 	if t.Phase != "" || t.Forecast == "" {
 		req.Agent = t.Assignee
 	}
@@ -205,7 +205,7 @@ func (m *model) editBody(ref ops.CardRef) (outcome, error) {
 	if err = cmp.Or(err, readErr); err != nil {
 		err = fmt.Errorf("the editor %q failed (%w), so the card is unchanged; $EDITOR names another", editor, err)
 	} else if body != was.Body {
-		res, err = told("Changed the body of %s.")(ops.PutCard.Call(m.ctx, m.client, ops.PutRequest{CardRef: ref, CardFields: ops.CardFields{Body: &body}}))
+		res, err = told("Changed the body of %s.")(ops.PutCard.Call(m.ctx, m.client, ops.PutRequest{CardRef: ref, Body: &body}))
 	}
 	if err != nil && readErr == nil && body != was.Body {
 		return res, fmt.Errorf("your text is kept in %s: %w", file.Name(), err)

@@ -47,7 +47,7 @@ func (m *model) span() (widths []int) {
 	// Cards get what is spare up to a comfortable width, then empty columns catch up, and then all grow alike.
 	spare := m.width - need(m.left, end)
 	for _, limit := range [][2]int{{30, 0}, {widest, widest}} {
-		for w := 0; w < widest; w++ {
+		for w := range widest {
 			for i, c := range shown {
 				if spare > 0 && widths[i] == w && (w < limit[1] || w < limit[0] && len(c.Cards) > 0) {
 					widths[i], spare = w+1, spare-1

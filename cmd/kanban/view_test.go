@@ -24,7 +24,7 @@ func crowd(words string, counts ...int) *model {
 		c := ops.Column{Name: name, Phase: i > 0 && i < 4}
 		for range counts[i] {
 			id++
-			t := ops.Tile{Card: board.Card{ID: id, Title: words, Type: "task"}, Detail: words}
+			t := ops.Tile{ID: id, Title: words, Type: "task", Detail: words}
 			if id%2 == 0 {
 				t.State, t.Assignee, t.Escalation, t.Forecast = agents.Busy, "brave-hawk", words, "conflict in "+words
 			}
@@ -48,7 +48,7 @@ func TestEveryFrameFitsAndShowsTheSelection(t *testing.T) {
 			case 'D':
 				m.Update(diffPage(1, ops.DiffResult{Diff: words, Branch: words}))
 			case 'C':
-				m.Update(&page{card: 2, detail: &ops.CardDetail{Card: board.Card{Title: words, Body: words, Escalation: words}, Comments: []board.Note{{Author: "user", Text: words}}}})
+				m.Update(&page{card: 2, detail: &ops.CardDetail{Title: words, Body: words, Escalation: words, Comments: []board.Note{{Author: "user", Text: words}}}})
 			default:
 				m.Update(tea.KeyPressMsg{Code: key})
 			}

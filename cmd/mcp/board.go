@@ -15,7 +15,7 @@ import (
 const listed = 50
 
 func (s server) addBoard() {
-	add(s, tool{"note", "Leave a note, which wakes nobody.", writes},
+	s.add(tool{"note", "Leave a note, which wakes nobody.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Text  string `json:"text"`
 			Kind  string `json:"kind,omitempty" jsonschema:"note, decision, finding or blocker"`
@@ -24,7 +24,8 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Note.Call(ctx, c, ops.NoteRequest{Text: in.Text, Kind: in.Kind, Scope: in.Scope, Pin: in.Pin})
 		})
-	add(s, tool{"notes", "List the newest notes.", reads},
+
+	s.add(tool{"notes", "List the newest notes.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Kind   string `json:"kind,omitempty"`
 			Pinned bool   `json:"pinned,omitempty"`
@@ -32,7 +33,8 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Notes.Call(ctx, c, ops.NotesRequest{Kind: in.Kind, Pinned: in.Pinned, Newest: cmp.Or(in.Limit, listed)})
 		})
-	add(s, tool{"cards", "List cards, or show one with its comments.", reads},
+
+	s.add(tool{"cards", "List cards, or show one with its comments.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			ID     board.ID     `json:"id,omitempty"`
 			Status board.Status `json:"status,omitempty"`
@@ -46,8 +48,9 @@ func (s server) addBoard() {
 			}
 			return ops.Cards.Call(ctx, c, ops.CardsRequest{Status: in.Status, Parent: in.Parent, Mine: in.Mine, Ready: in.Ready, Limit: cmp.Or(in.Limit, listed)})
 		})
-	add(s, tool{"card", "Add or change a card. pick with no id takes your next one.", writes}, changeCard)
-	add(s, tool{"claim", "Claim repository-relative globs; any overlap claims none. With no paths, list.", writes},
+
+	s.add(tool{"card", "Add or change a card. pick with no id takes your next one.", writes}, changeCard)
+	s.add(tool{"claim", "Claim repository-relative globs; any overlap claims none. With no paths, list.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Paths   []string `json:"paths,omitempty"`
 			Release bool     `json:"release,omitempty"`
@@ -55,6 +58,7 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Claim.Call(ctx, c, ops.ClaimRequest{Paths: in.Paths, Release: in.Release, Check: in.Check})
 		})
+
 }
 
 type cardChange struct {
@@ -74,9 +78,10 @@ type cardChange struct {
 
 func changeCard(ctx context.Context, c *ops.Client, in cardChange) (any, error) {
 	ref := ops.CardRef{ID: in.ID}
-	put := ops.PutRequest{CardRef: ref, To: in.To, CardFields: ops.CardFields{
-		Title: in.Title, Body: in.Body, Type: in.Type, Parent: in.Parent, After: in.After, Paths: in.Paths, With: in.With, TTL: time.Duration(min(in.TTL, 1e9) * float64(time.Second)),
-	}}
+	put := ops.PutRequest{
+		CardRef: ref, To: in.To, Title: in.Title, Body: in.Body, Type: in.Type, Parent: in.Parent,
+		After: in.After, Paths: in.Paths, With: in.With, TTL: time.Duration(min(in.TTL, 1e9) * float64(time.Second)),
+	}
 	// An argument that its action ignored would be lost unnoticed.
 	switch sets := put != (ops.PutRequest{CardRef: ref}); {
 	case in.Action == "add" || in.Action == "edit" || in.Action == "assign":

@@ -52,7 +52,7 @@ const (
 	waits  trait = 2 // what it says on the way is progress, and out of date in its result
 )
 
-func add[In any](s server, t tool, run func(context.Context, *ops.Client, In) (any, error)) {
+func (s server) add[In any](t tool, run func(context.Context, *ops.Client, In) (any, error)) {
 	spec := &mcp.Tool{Name: t.name, Description: t.description}
 	if t.traits&reads != 0 {
 		spec.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}

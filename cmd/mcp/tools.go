@@ -24,10 +24,11 @@ func (p patience) limit() time.Duration {
 }
 
 func (s server) addTools() {
-	add(s, tool{"context", "You, your team, and your unread messages, questions, cards and claims.", writes},
+	s.add(tool{"context", "You, your team, and your unread messages, questions, cards and claims.", writes},
 		func(ctx context.Context, c *ops.Client, _ struct{}) (any, error) {
 			return ops.Context.Call(ctx, c, ops.ContextRequest{})
 		})
+
 	s.addTalk()
 	s.addBoard()
 	if !guest.Client {
@@ -36,7 +37,7 @@ func (s server) addTools() {
 }
 
 func (s server) addTalk() {
-	add(s, tool{"send", "Start a turn for an agent once it is idle. If pending, do not resend.", writes | waits},
+	s.add(tool{"send", "Start a turn for an agent once it is idle. If pending, do not resend.", writes | waits},
 		func(ctx context.Context, c *ops.Client, in struct {
 			To    string `json:"to" jsonschema:"a name, several with commas, or all"`
 			Text  string `json:"text"`
@@ -51,7 +52,8 @@ func (s server) addTalk() {
 			sent, err := c.Deliver(ctx, req, in.Wait, in.Timeout == 0)
 			return ops.OneOrAll(in.To, sent), err
 		})
-	add(s, tool{"ask", "Ask agents and wait for answers. If one is waiting, resume its id: do not ask again.", writes | waits},
+
+	s.add(tool{"ask", "Ask agents and wait for answers. If one is waiting, resume its id: do not ask again.", writes | waits},
 		func(ctx context.Context, c *ops.Client, in struct {
 			To         string  `json:"to,omitempty" jsonschema:"a name, several with commas, or all"`
 			Text       string  `json:"text,omitempty"`
@@ -62,18 +64,20 @@ func (s server) addTalk() {
 			if asks, resumes := in.To != "", len(in.Resume) > 0; asks == resumes {
 				return nil, errors.New("give to and text, or else resume")
 			}
-			req := ops.AskRequest{SendRequest: ops.SendRequest{To: in.To, Body: in.Text, Timeout: in.limit()}, Resume: in.Resume, Synthesize: in.Synthesize}
+			req := ops.AskRequest{To: in.To, Body: in.Text, Timeout: in.limit(), Resume: in.Resume, Synthesize: in.Synthesize}
 			answers, err := c.Ask(ctx, req)
 			return req.Result(answers), err
 		})
-	add(s, tool{"reply", "Answer a question now, or reply to a message.", writes},
+
+	s.add(tool{"reply", "Answer a question now, or reply to a message.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			ID   int64  `json:"id"`
 			Text string `json:"text"`
 		}) (any, error) {
 			return ops.Reply.Call(ctx, c, ops.ReplyRequest{ID: in.ID, Body: in.Text})
 		})
-	add(s, tool{"wait", "Wait until agents are done, need input or die. Returns their last messages.", reads | waits},
+
+	s.add(tool{"wait", "Wait until agents are done, need input or die. Returns their last messages.", reads | waits},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agents []string `json:"agents,omitempty" jsonschema:"default all"`
 			Any    bool     `json:"any,omitempty" jsonschema:"return when the first has"`
@@ -81,16 +85,18 @@ func (s server) addTalk() {
 		}) (any, error) {
 			return c.WaitFor(ctx, ops.WaitRequest{Agent: cmp.Or(strings.Join(in.Agents, ","), "all"), Deadline: time.Now().Add(in.limit()), Drained: true}, in.Any)
 		})
-	add(s, tool{"attention", "Hold back your notices, or take them again.", writes},
+
+	s.add(tool{"attention", "Hold back your notices, or take them again.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Mode string `json:"mode" jsonschema:"focus, away or back"`
 		}) (any, error) {
 			return ops.Attend.Call(ctx, c, ops.AttendRequest{Attention: agents.Attention(strings.TrimPrefix(in.Mode, "back"))})
 		})
+
 }
 
 func (s server) addControl() {
-	add(s, tool{"spawn", "Start agents. They keep their conversations and outlive you. Writers get a worktree.", writes},
+	s.add(tool{"spawn", "Start agents. They keep their conversations and outlive you. Writers get a worktree.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agents []grid.Member `json:"agents"`
 			Task   string        `json:"task,omitempty" jsonschema:"default yours"`
@@ -100,7 +106,8 @@ func (s server) addControl() {
 			}
 			return ops.Spawn.Call(ctx, c, ops.SpawnRequest{Into: ops.OwnWorkspace, Task: in.Task, Members: in.Agents})
 		})
-	add(s, tool{"read", "An agent's last message, or its screen.", reads},
+
+	s.add(tool{"read", "An agent's last message, or its screen.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agent  string `json:"agent"`
 			Screen bool   `json:"screen,omitempty"`
@@ -108,19 +115,22 @@ func (s server) addControl() {
 		}) (any, error) {
 			return ops.Peek.Call(ctx, c, ops.PeekRequest{Agent: in.Agent, Result: !in.Screen && in.Lines == 0, Lines: cmp.Or(in.Lines, -1)})
 		})
-	add(s, tool{"kill", "End an agent that you started. Its work stays.", writes},
+
+	s.add(tool{"kill", "End an agent that you started. Its work stays.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agent string `json:"agent"`
 		}) (any, error) {
 			return ops.Dismiss.Call(ctx, c, in.Agent)
 		})
-	add(s, tool{"integrate", "Merge into the integration branch: by default your commits, or outside amux your subagents'.", writes},
+
+	s.add(tool{"integrate", "Merge into the integration branch: by default your commits, or outside amux your subagents'.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agents []string `json:"agents,omitempty"`
 			All    bool     `json:"all,omitempty"`
 			Task   string   `json:"task,omitempty"`
 			DryRun bool     `json:"dry_run,omitempty"`
 		}) (any, error) {
-			return ops.Integrate.Call(ctx, c, ops.IntegrateRequest{Where: ops.Where{Task: in.Task}, Agents: in.Agents, All: in.All, DryRun: in.DryRun})
+			return ops.Integrate.Call(ctx, c, ops.IntegrateRequest{Task: in.Task, Agents: in.Agents, All: in.All, DryRun: in.DryRun})
 		})
+
 }

@@ -12,7 +12,6 @@ import (
 
 	"amux/agents"
 	"amux/e2e/mockmodel"
-	"amux/e2e/rig"
 	"amux/events"
 	"amux/messages"
 )
@@ -50,7 +49,7 @@ func TestEditAgentCoordinatesButGainsNothing(t *testing.T) {
 		} {
 			c.holds(c.run(c.script("try", command+" 2>&1; echo status $?")), refusal, "status 1")
 		}
-		if team := rig.JSON[[]events.Agent](c.Rig, "lsw"); len(team) != 2 || strings.Contains(c.Amux("notes")+c.Screen(shell.Pane), "hello") {
+		if team := c.JSON[[]events.Agent]("lsw"); len(team) != 2 || strings.Contains(c.Amux("notes")+c.Screen(shell.Pane), "hello") {
 			t.Errorf("a refused command had an effect:\n%s", c.Amux("lsw"))
 		}
 
@@ -58,7 +57,7 @@ func TestEditAgentCoordinatesButGainsNothing(t *testing.T) {
 		c.Eventually("the new agent has its prompt", func() bool {
 			return slices.ContainsFunc(c.Asked(c.a.Address()), func(q mockmodel.Request) bool { return strings.Contains(q.Text, "] lend a hand") })
 		})
-		team := rig.JSON[[]events.Agent](c.Rig, "lsw")
+		team := c.JSON[[]events.Agent]("lsw")
 		helper := c.member(team[len(team)-1])
 		helper.run("echo hi > help.txt")
 		helper.run("git add -A && git commit -m help")

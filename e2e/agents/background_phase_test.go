@@ -9,7 +9,6 @@ import (
 
 	"amux/board"
 	"amux/e2e/mockmodel"
-	"amux/e2e/rig"
 )
 
 // startPhase runs card 1 through one phase with this prompt.
@@ -24,7 +23,7 @@ func TestAPhaseWaitsForABackgroundSubagent(t *testing.T) {
 	c.startPhase(fmt.Sprintf(`TOOL: Agent {"description": "work", "subagent_type": "general-purpose", "prompt": %q}`, mockmodel.Run(c.script("work", gate+"; touch late"))))
 	c.atGate("child")
 	time.Sleep(looks)
-	rig.Is(c.Rig, "the step", c.Tiles()[1].Step, board.Working)
+	c.Is("the step", c.Tiles()[1].Step, board.Working)
 	open()
 	c.holds(c.Git("ls-tree", "--name-only", c.AwaitStep(1, board.Reviewed).Branch), "late")
 }

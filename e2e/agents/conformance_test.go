@@ -13,7 +13,6 @@ import (
 
 	"amux/agents"
 	"amux/e2e/mockmodel"
-	"amux/e2e/rig"
 	"amux/events"
 	"amux/messages"
 	"amux/providers"
@@ -460,8 +459,8 @@ func TestConformanceOnAMixedGrid(t *testing.T) {
 		c.holds(r.Git("show", "amux/shop/task0/integration:"+c.a.Name), "hi")
 		c.holds(r.Await("[amux "+c.a.Name).Text, "over to you")
 	}
-	rig.Is(r.Rig, "requests with an attached file", len(r.Asked(hidden)), 0)
-	rig.Is(r.Rig, "requests with the first prompt", len(r.Asked(firstPrompt)), len(team))
+	r.Is("requests with an attached file", len(r.Asked(hidden)), 0)
+	r.Is("requests with the first prompt", len(r.Asked(firstPrompt)), len(team))
 }
 
 // Gemini CLI gets its Enter a while after the text, which leaves room for a crash or a person.

@@ -53,7 +53,7 @@ func TestClaudeOutsideAmuxRunsCodexThroughMCP(t *testing.T) {
 
 	c.holds(delegate("follow it up", ask("And why?", "it rolls well")), "it rolls well")
 	c.continues(c.Await("And why?"), "Which cart?", "the blue one")
-	rig.Is(c.Rig, "the process that answered", c.PaneProcess(helper.a.Pane), process)
+	c.Is("the process that answered", c.PaneProcess(helper.a.Pane), process)
 }
 
 // continues checks that a request's conversation holds what was said earlier.
@@ -74,13 +74,13 @@ func TestSandboxedCodexSpawnsThroughMCPWithinPolicy(t *testing.T) {
 	c.holds(spawn(`{"spec": "codex", "access": "full"}`), "cannot start agents with full")
 	c.holds(spawn(`{"spec": "sh"}`), "needs full access")
 	c.holds(spawn(`{"spec": "claude"}`), "team.may_start")
-	rig.Is(c.Rig, "agents after the refusals", len(c.Listed()), 1)
+	c.Is("agents after the refusals", len(c.Listed()), 1)
 
 	c.holds(spawn(`{"spec": "codex", "name": "helper", "prompt": "lend a hand"}`), "helper")
 	c.holds(c.Await("] lend a hand").Text, c.a.Address())
-	rig.Is(c.Rig, "the helper's access", c.Agent("helper").Access, agents.Edit)
+	c.Is("the helper's access", c.Agent("helper").Access, agents.Edit)
 	c.holds(spawn(`{"spec": "codex"}`), "team.max_agents")
-	rig.Is(c.Rig, "agents", len(c.Listed()), 2)
+	c.Is("agents", len(c.Listed()), 2)
 	c.neverWas(agents.NeedsInput, 0)
 }
 
@@ -99,7 +99,7 @@ func TestLeadsCardsAreIntegratedThoughAWorkerIsKilled(t *testing.T) {
 	if card := c.Card(1); card.Status != board.Active || card.Assignee != doomed.a.Name {
 		t.Fatalf("want it active with %s; got %+v", doomed.a.Name, card)
 	}
-	rig.Is(c.Rig, "calls to the second card before the first is done", len(c.Asked("amux card pick 2")), 0)
+	c.Is("calls to the second card before the first is done", len(c.Asked("amux card pick 2")), 0)
 
 	// The card goes to the developer who holds none.
 	c.Model.On("amux card pick 1", "RUN: amux card pick 1", "RUN: git merge "+doomed.a.Branch,
@@ -111,8 +111,8 @@ func TestLeadsCardsAreIntegratedThoughAWorkerIsKilled(t *testing.T) {
 		return slices.ContainsFunc(c.Asked("checkout is in"), func(q mockmodel.Request) bool { return q.Session == plan.Session })
 	})
 	for id, file := range map[board.ID]string{1: "cart.txt", 2: "checkout.txt"} {
-		rig.Is(c.Rig, "card "+id.String(), c.Card(id).Status, board.Done)
-		rig.Is(c.Rig, file, c.Git("show", "amux/shop/task0/integration:"+file), "begun\nfinished")
+		c.Is("card "+id.String(), c.Card(id).Status, board.Done)
+		c.Is(file, c.Git("show", "amux/shop/task0/integration:"+file), "begun\nfinished")
 	}
 	c.holds(c.Await("The work so far is on the branch").Text, doomed.a.Branch)
 	c.holds(c.History(1), "reassigned to "+heir.a.Name)

@@ -83,7 +83,7 @@ func TestD2LateHookStillProves(t *testing.T) {
 		if err := errors.Join(os.Chtimes(slow, time.Time{}, program.ModTime()), os.Rename(slow, links[0])); err != nil {
 			t.Fatal(err)
 		}
-		m := rig.JSON[messages.Message](c.Rig, "send", "--no-wait", "--timeout", "10", c.a.Name, "slow to report")
+		m := c.JSON[messages.Message]("send", "--no-wait", "--timeout", "10", c.a.Name, "slow to report")
 		c.until(m, messages.Undelivered, "has not reported")
 		open()
 		c.until(m, messages.Delivered, "")
@@ -107,7 +107,7 @@ func TestD3HundredMessagesFromEightSenders(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		sent := rig.JSON[[]messages.Message](c.Rig, "messages")
+		sent := c.JSON[[]messages.Message]("messages")
 		c.turn("anything else?")
 		got := c.Asked("of the batch")
 		if len(sent) != total || len(got) != total {
@@ -327,7 +327,7 @@ func (c *cli) withdrawn(withdraw func(messages.Message) bool) messages.Message {
 	for range 5 {
 		m := c.queue("never mind")
 		c.Eventually("it is in Codex's queue", func() bool {
-			list := rig.JSON[[]messages.Message](c.Rig, "messages", "-n", "1")
+			list := c.JSON[[]messages.Message]("messages", "-n", "1")
 			return list[0].Status == messages.Delivered || c.stage(m) == "sent"
 		})
 		if withdraw(m) {

@@ -85,7 +85,7 @@ func TestS6TrustDialogIsNamedAndLeftToAPerson(t *testing.T) {
 		c.Dir = c.NewRepo("untrusted")
 		before := settings(c.Real)
 		res := c.Try("spw", "shop", "-a", c.provider, "--prompt", "the first prompt")
-		c = c.member(rig.JSON[[]events.Agent](c.Rig, "lsw")[0])
+		c = c.member(c.JSON[[]events.Agent]("lsw")[0])
 		c.holds(res.Err, c.a.Name, "trust", "amux attach shop")
 		c.refusesAt("trust dialog")
 		c.neverWas(agents.Idle, 0)

@@ -174,7 +174,7 @@ func (c *cli) queue(text string) messages.Message { c.T.Helper(); return c.post(
 func (c *cli) until(m messages.Message, status messages.Status, why string) messages.Message {
 	c.T.Helper()
 	c.Eventually(fmt.Sprintf("message #%d is %s (%s)", m.ID, status, why), func() bool {
-		all := rig.JSON[[]messages.Message](c.Rig, "messages")
+		all := c.JSON[[]messages.Message]("messages")
 		m = all[slices.IndexFunc(all, func(other messages.Message) bool { return other.ID == m.ID })]
 		return m.Status == status && strings.Contains(m.Reason, why)
 	})

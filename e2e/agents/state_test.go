@@ -57,7 +57,7 @@ func TestS1TurnEndsWithNoStop(t *testing.T) {
 			c.reachWith(agents.Idle, "error: ")
 		}
 		c.turn("hello")
-		rig.Is(c.Rig, "the detail after a good turn", c.reachWith(agents.Idle, "ok").Detail, "ok")
+		c.Is("the detail after a good turn", c.reachWith(agents.Idle, "ok").Detail, "ok")
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"amux/agents"
 	"amux/e2e/mockmodel"
-	"amux/e2e/rig"
 	"amux/ops"
 )
 
@@ -26,7 +25,7 @@ func TestTokensAreWhatTheModelReported(t *testing.T) {
 					}
 				}
 				c.Eventually(fmt.Sprintf("the tokens are those of %d answers", answers), func() bool {
-					row := rig.JSON[[]ops.Row](c.Rig, "lsw")[0]
+					row := c.JSON[[]ops.Row]("lsw")[0]
 					return row.Tokens.Input == 100*answers && row.Tokens.Output == outputEach*answers && row.TaskTokens == row.Tokens
 				})
 				c.holds(c.Amux("monitor"), fmt.Sprint((100+outputEach)*answers, " tokens"))

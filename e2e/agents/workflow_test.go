@@ -12,7 +12,6 @@ import (
 	"amux/agents"
 	"amux/board"
 	"amux/e2e/mockmodel"
-	"amux/e2e/rig"
 	"amux/events"
 	"amux/messages"
 	"amux/providers"
@@ -48,7 +47,7 @@ func (c *cli) reviewed(phases ...string) {
 		c.T.Helper()
 		c.Eventually(what, func() bool {
 			card := c.Card(1)
-			rig.Is(c.Rig, "the card's escalation", card.Escalation, "")
+			c.Is("the card's escalation", card.Escalation, "")
 			began = nil
 			for _, note := range card.Comments {
 				if phase, _, found := strings.Cut(note.Text, " began with "); found {
@@ -62,7 +61,7 @@ func (c *cli) reviewed(phases ...string) {
 		until(phase+" has begun", func(board.Card) bool { return len(began) > i })
 	}
 	until("the card is in review", func(card board.Card) bool { return card.Status == board.Review })
-	rig.Is(c.Rig, "phases", fmt.Sprint(began), fmt.Sprint(phases))
+	c.Is("phases", fmt.Sprint(began), fmt.Sprint(phases))
 	c.Eventually("its agents have been ended", func() bool {
 		return !slices.ContainsFunc(c.Listed(), func(a events.Agent) bool { return a.State != agents.Dead })
 	})
@@ -102,7 +101,7 @@ func TestCardGoesThroughThreeCLIsAndBack(t *testing.T) {
 	c.startCard("--workflow", "relay")
 	phases := []string{"plan", "build", "review", "build", "review"}
 	c.reviewed(phases...)
-	rig.Is(c.Rig, "the cart", c.Git("show", cardBranch+":cart.txt"), "wheels")
+	c.Is("the cart", c.Git("show", cardBranch+":cart.txt"), "wheels")
 
 	// By now its agents have been ended, so each has to be resumed.
 	c.Model.On("phase plan", "SAY: Then slow it down.")
@@ -110,7 +109,7 @@ func TestCardGoesThroughThreeCLIsAndBack(t *testing.T) {
 	c.Model.On("phase review", approve)
 	c.Amux("card", "move", "1", "plan", "It cannot stop.")
 	c.reviewed(append(phases, "plan", "build", "review")...)
-	rig.Is(c.Rig, "the cart", c.Git("show", cardBranch+":cart.txt"), "brakes")
+	c.Is("the cart", c.Git("show", cardBranch+":cart.txt"), "brakes")
 
 	plans := c.prompts("phase plan:", mockmodel.Gemini, 2)
 	builds := c.prompts("phase build:", mockmodel.Anthropic, 3)
@@ -130,9 +129,9 @@ func TestCardGoesThroughThreeCLIsAndBack(t *testing.T) {
 func (c *cli) prompts(text string, api mockmodel.Provider, n int) []mockmodel.Request {
 	c.T.Helper()
 	all := slices.DeleteFunc(c.Asked(text), func(q mockmodel.Request) bool { return !strings.Contains(q.Text, text) })
-	rig.Is(c.Rig, "prompts with "+text, len(all), n)
+	c.Is("prompts with "+text, len(all), n)
 	for _, q := range all {
-		rig.Is(c.Rig, "the API of "+text, q.Provider, api)
+		c.Is("the API of "+text, q.Provider, api)
 	}
 	return all
 }
@@ -151,7 +150,7 @@ func TestWorkflowCommandReachesEveryCLI(t *testing.T) {
 	c.reviewed(phases...)
 
 	sent, asked := c.Messages(), c.Asked(instruction)
-	rig.Is(c.Rig, "messages and turns", fmt.Sprint(len(sent), len(asked)), fmt.Sprint(len(phases), len(phases)))
+	c.Is("messages and turns", fmt.Sprint(len(sent), len(asked)), fmt.Sprint(len(phases), len(phases)))
 	for i, p := range providers.All() {
 		m, arguments := sent[i], "turn of "+p.Name+" for Add a cart"
 		if m.Body != p.Command("shop", "oil")+" "+arguments || m.Route != messages.Typed || m.Status != messages.Delivered {
@@ -161,7 +160,7 @@ func TestWorkflowCommandReachesEveryCLI(t *testing.T) {
 			t.Errorf("%s: want the arguments and no envelope; got %q after %q", p.Name, q.Text, q.Earlier)
 		}
 	}
-	rig.Is(c.Rig, "changes to the repository", c.Git("diff", "--stat", "main", cardBranch), "")
+	c.Is("changes to the repository", c.Git("diff", "--stat", "main", cardBranch), "")
 }
 
 func TestDefaultWorkflowNeedsNoApproval(t *testing.T) {

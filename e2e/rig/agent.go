@@ -142,7 +142,7 @@ func (r *Rig) Occupy(a events.Agent) (release func()) {
 // Messages lists the socket's messages.
 func (r *Rig) Messages(args ...string) []messages.Message {
 	r.T.Helper()
-	return JSON[[]messages.Message](r, append([]string{"messages"}, args...)...)
+	return r.JSON[[]messages.Message](append([]string{"messages"}, args...)...)
 }
 
 // Outcome waits until a message has a status.

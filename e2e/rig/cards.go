@@ -13,14 +13,14 @@ import (
 // Card is what `card show` prints.
 func (r *Rig) Card(id board.ID) ops.CardDetail {
 	r.T.Helper()
-	return JSON[ops.CardDetail](r, "card", "show", id.String())
+	return r.JSON[ops.CardDetail]("card", "show", id.String())
 }
 
 // Cards is the numbers that `card list` prints, as in "#1 #3".
 func (r *Rig) Cards(args ...string) string {
 	r.T.Helper()
 	var ids board.IDs
-	for _, c := range JSON[[]board.Card](r, append([]string{"card", "list"}, args...)...) {
+	for _, c := range r.JSON[[]board.Card](append([]string{"card", "list"}, args...)...) {
 		ids = append(ids, c.ID)
 	}
 	return ids.String()

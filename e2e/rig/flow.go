@@ -85,7 +85,7 @@ func (r *Rig) Turns(card int) string {
 func (r *Rig) AwaitTurns(card int, want string) {
 	r.T.Helper()
 	r.Eventually(fmt.Sprintf("card %d has had the turns %s", card, want), func() bool { return len(r.Turns(card)) >= len(want) })
-	Is(r, "the turns", r.Turns(card), want)
+	r.Is("the turns", r.Turns(card), want)
 }
 
 // LastPrompt is what began a card's latest turn of that name.
@@ -97,7 +97,7 @@ func (r *Rig) LastPrompt(card int, turn string) string {
 func (r *Rig) Tiles() map[int]ops.Tile {
 	r.T.Helper()
 	tiles := map[int]ops.Tile{}
-	for _, wall := range JSON[[]ops.Wall](r, "board") {
+	for _, wall := range r.JSON[[]ops.Wall]("board") {
 		for _, column := range wall.Columns {
 			for _, tile := range column.Cards {
 				tiles[int(tile.ID)] = tile
@@ -125,7 +125,7 @@ func (r *Rig) AwaitStep(card int, step board.Step) (tile ops.Tile) {
 		tile = r.Tiles()[card]
 		return tile.Step == step || tile.Step == board.Stopped
 	})
-	Is(r, "the step", tile.Step, step)
+	r.Is("the step", tile.Step, step)
 	return tile
 }
 

@@ -18,7 +18,7 @@ import (
 const Sleeper = "sleep 999"
 
 // Is fails the test unless got is want.
-func Is[T comparable](r *Rig, what string, got, want T) {
+func (r *Rig) Is[T comparable](what string, got, want T) {
 	r.T.Helper()
 	if got != want {
 		r.T.Fatalf("%s: got %#v, want %#v", what, got, want)
@@ -52,7 +52,7 @@ func (r *Rig) Remove(paths ...string) {
 }
 
 // Listed is what lsw shows.
-func (r *Rig) Listed() []events.Agent { r.T.Helper(); return JSON[[]events.Agent](r, "lsw") }
+func (r *Rig) Listed() []events.Agent { r.T.Helper(); return r.JSON[[]events.Agent]("lsw") }
 
 // AllReach waits until each agent is in a state.
 func (r *Rig) AllReach(team []events.Agent, state agents.State) {
@@ -178,7 +178,7 @@ func (r *Rig) Worktrees() int {
 func (r *Rig) Whole(team ...events.Agent) {
 	r.T.Helper()
 	for _, a := range team {
-		Is(r, "status of "+a.Worktree, r.In(a.Worktree).Git("status", "--short", "--branch"), "## "+a.Branch)
+		r.Is("status of "+a.Worktree, r.In(a.Worktree).Git("status", "--short", "--branch"), "## "+a.Branch)
 	}
 }
 
@@ -187,5 +187,5 @@ func (r *Rig) Bare() {
 	r.T.Helper()
 	dirs, _ := filepath.Glob(filepath.Join(r.State, "worktrees/*"))
 	panes := r.Exec("", "tmux", "-L", "amux-root", "list-panes", "-a").Out
-	Is(r, "agents, branches, worktrees, directories, panes", fmt.Sprint(r.Listed(), r.Branches(), r.Worktrees(), dirs, panes), "[] [] 0 []")
+	r.Is("agents, branches, worktrees, directories, panes", fmt.Sprint(r.Listed(), r.Branches(), r.Worktrees(), dirs, panes), "[] [] 0 []")
 }

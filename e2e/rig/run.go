@@ -82,7 +82,7 @@ func onDefaultSocket(args ...string) []string {
 }
 
 // JSON runs amux with --json and decodes what it prints.
-func JSON[T any](r *Rig, args ...string) (value T) {
+func (r *Rig) JSON[T any](args ...string) (value T) {
 	r.T.Helper()
 	out := r.Amux(append([]string{"--json"}, args...)...)
 	if err := json.Unmarshal([]byte(out), &value); err != nil {
@@ -94,13 +94,13 @@ func JSON[T any](r *Rig, args ...string) (value T) {
 // Spawn runs spw or spg with its arguments and returns the agents.
 func (r *Rig) Spawn(args ...string) []events.Agent {
 	r.T.Helper()
-	return JSON[[]events.Agent](r, args...)
+	return r.JSON[[]events.Agent](args...)
 }
 
 // Agent returns an agent as lsw shows it now.
 func (r *Rig) Agent(name string) events.Agent {
 	r.T.Helper()
-	all := JSON[[]events.Agent](r, "lsw")
+	all := r.JSON[[]events.Agent]("lsw")
 	i := slices.IndexFunc(all, func(a events.Agent) bool { return a.Name == name })
 	if i < 0 {
 		r.T.Fatalf("lsw does not list %s", name)

@@ -40,13 +40,13 @@ exec cat
 			r.T.Fatal(err)
 		}
 		if strings.HasPrefix(e.Detail, "storm") {
-			Is(r, e.Name+"'s next event", e.Detail, fmt.Sprint("storm ", next[e.Name]))
+			r.Is(e.Name+"'s next event", e.Detail, fmt.Sprint("storm ", next[e.Name]))
 			next[e.Name]++
 		}
 	}
-	Is(r, "agents heard from", len(next), agents)
+	r.Is("agents heard from", len(next), agents)
 	for name, n := range next {
-		Is(r, name+"'s events", n, hooks)
+		r.Is(name+"'s events", n, hooks)
 	}
 	return took
 }

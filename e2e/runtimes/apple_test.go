@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"amux/e2e/rig"
 )
 
 const apple = "apple-container"
@@ -29,7 +27,7 @@ func TestAppleGuestWritesOnlyWhatACommitNeeds(t *testing.T) {
 	a, git := team[0], h.Dir+"/.git/"
 	own := git + "worktrees/" + a.Name
 	tip := h.commit(a, "cart")
-	rig.Is(h.Rig, "on the host at once", h.Git("rev-parse", a.Branch)+h.Read(a.Worktree+"/cart"), tip+a.Name+"\n")
+	h.Is("on the host at once", h.Git("rev-parse", a.Branch)+h.Read(a.Worktree+"/cart"), tip+a.Name+"\n")
 
 	for _, path := range []string{
 		git + "config", git + "hooks/pre-commit", git + "info/attributes", git + "HEAD", git + "logs/HEAD", git + "objects/info/alternates",
@@ -46,7 +44,7 @@ func TestAppleGuestWritesOnlyWhatACommitNeeds(t *testing.T) {
 	h.Write(h.Root+"/profile", "")
 	h.does(a, fmt.Sprintf("ln -sf %s/profile %slogs/refs/heads/%s", h.Root, git, integration))
 	h.Amux("integrate", "shop", "task0")
-	rig.Is(h.Rig, "a file that a guest linked a reflog to", h.Read(h.Root+"/profile"), "")
+	h.Is("a file that a guest linked a reflog to", h.Read(h.Root+"/profile"), "")
 }
 
 func TestAppleOlderListShape(t *testing.T) {
@@ -57,7 +55,7 @@ func TestAppleOlderListShape(t *testing.T) {
 	h.Amux("kw", "shop")
 	h.Fails("draft", "kw", "shop", "--clean")
 	h.Amux("kw", "shop", "--clean", "--force")
-	rig.Is(h.Rig, "guests", len(h.guests(h.list)), 0)
+	h.Is("guests", len(h.guests(h.list)), 0)
 }
 
 func TestApplePathsThatCannotBeMounted(t *testing.T) {

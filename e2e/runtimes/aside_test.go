@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"amux/agents"
-	"amux/e2e/rig"
 )
 
 func TestWorkBesideTheBranchIsNotLost(t *testing.T) {
@@ -43,19 +42,19 @@ func TestCommitsMadeOnTheHostAreNotFetchedOver(t *testing.T) {
 	h.Amux("diff", "shop", "task0", "--agent", a.Name)
 	tip := h.does(a, "git commit -q --amend -m Reworded; git rev-parse HEAD")
 	h.Amux("diff", "shop", "task0", "--agent", a.Name)
-	rig.Is(h.Rig, "after the agent's own rewrite", h.Git("rev-parse", a.Branch), tip)
+	h.Is("after the agent's own rewrite", h.Git("rev-parse", a.Branch), tip)
 
 	h.Git("switch", "--quiet", a.Branch)
 	h.Commit(h.Dir, "mine", "x\n")
 	h.Git("switch", "--quiet", "main")
 	h.Amux("integrate", "shop", "task0")
-	rig.Is(h.Rig, "merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\nmine")
+	h.Is("merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\nmine")
 
 	tip = h.commit(a, "checkout")
 	h.Fails("git branch -m", "kw", "shop", "--clean", "--force")
 	h.Git("branch", "-m", a.Branch, "mine")
 	h.Amux("kw", "shop", "--clean")
-	rig.Is(h.Rig, "the agent's tip", h.Git("rev-parse", a.Branch), tip)
+	h.Is("the agent's tip", h.Git("rev-parse", a.Branch), tip)
 }
 
 func TestCallOutlastsARestartOfTheController(t *testing.T) {
@@ -67,7 +66,7 @@ func TestCallOutlastsARestartOfTheController(t *testing.T) {
 		h.Crash(h.Controller())
 		h.Reach(a.Name, agents.Idle) // any command starts the next
 		h.endTurn(b)
-		rig.Is(h.Rig, "the wait's status", h.does(a, "until grep -qx '[0-9]*' /tmp/waited; do sleep 0.05; done; tail -n 1 /tmp/waited"), "0")
+		h.Is("the wait's status", h.does(a, "until grep -qx '[0-9]*' /tmp/waited; do sleep 0.05; done; tail -n 1 /tmp/waited"), "0")
 	})
 }
 
@@ -81,13 +80,13 @@ func TestAppleRestoreRunsNoHookOfTheGuest(t *testing.T) {
 	h.Remove(a.Worktree)
 	h.Amux("restore")
 	h.Amux("send", a.Name, "hello")
-	rig.Is(h.Rig, "the hook is there, and ran", fmt.Sprint(h.Exists(a.Worktree+"/.hooks"), h.Exists(h.Root+"/ran")), "true false")
+	h.Is("the hook is there, and ran", fmt.Sprint(h.Exists(a.Worktree+"/.hooks"), h.Exists(h.Root+"/ran")), "true false")
 }
 
 func TestTagsThatACloneCameWithAreNoWork(t *testing.T) {
 	h := only(t, sbx.name)
 	h.Git("tag", "released", h.Git("commit-tree", "-m", "On no branch", "HEAD^{tree}"))
 	a := h.bots(1)[0]
-	rig.Is(h.Rig, "its tags", h.does(a, "git tag mine; git tag"), "mine\nreleased")
+	h.Is("its tags", h.does(a, "git tag mine; git tag"), "mine\nreleased")
 	h.Amux("kw", "shop", "--clean")
 }

@@ -46,7 +46,7 @@ func TestRealClaudeCodeInPodman(t *testing.T) {
 	turn := func(text string) {
 		t.Helper()
 		h.Amux("send", a.Name, text)
-		rig.Is(h.Rig, "conversation", machine.Await(text).Session, first.Session)
+		h.Is("conversation", machine.Await(text).Session, first.Session)
 		h.Reach(a.Name, agents.Idle)
 	}
 	turn(mockmodel.Run("amux note 'from inside'"))
@@ -69,12 +69,12 @@ func TestRealClaudeCodeInPodman(t *testing.T) {
 	h.Amux("restore")
 	turn("after the lost server,\nin two lines")
 	h.shows(a, "after the lost server")
-	rig.Is(h.Rig, "its processes", h.copies(a, "claude"), process)
+	h.Is("its processes", h.copies(a, "claude"), process)
 
 	h.runtime("stop " + a.SandboxName)
 	h.Reach(a.Name, agents.Dead)
-	rig.Is(h.Rig, "restore", rig.JSON[[]grid.Restored](h.Rig, "restore")[0].Action, grid.Resume)
+	h.Is("restore", h.JSON[[]grid.Restored]("restore")[0].Action, grid.Resume)
 	turn("after the guest was stopped")
-	rig.Is(h.Rig, "deliveries of the first prompt", len(machine.Asked("the first prompt")), 1)
+	h.Is("deliveries of the first prompt", len(machine.Asked("the first prompt")), 1)
 	h.Amux("kw", "shop", "--clean")
 }

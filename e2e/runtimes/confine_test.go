@@ -57,9 +57,9 @@ func TestClientTokenAndScope(t *testing.T) {
 		h.Want(h.as(a, "amux messages --cancel 1"), 1, "not yours")
 
 		mode, token, _ := strings.Cut(h.does(a, "stat -c %a "+sandbox.TokenFile+"; cat "+sandbox.TokenFile), "\n")
-		rig.Is(h.Rig, "the token's mode", mode, "600")
+		h.Is("the token's mode", mode, "600")
 		stored := h.stored()
-		rig.Is(h.Rig, "the host has the token, its digest", fmt.Sprint(strings.Contains(stored+h.calls(), token), strings.Contains(stored, fmt.Sprintf("%x", sha256.Sum256([]byte(token))))), "false true")
+		h.Is("the host has the token, its digest", fmt.Sprint(strings.Contains(stored+h.calls(), token), strings.Contains(stored, fmt.Sprintf("%x", sha256.Sum256([]byte(token))))), "false true")
 
 		h.Says(h.call(a, token, "ctx", "{}"), a.Name)
 		h.Says(h.call(a, token, "ctx", `{"Pane":"`+cousin.Name+`"}`), "only as itself")
@@ -100,7 +100,7 @@ func TestNothingOfTheHostIsInTheGuest(t *testing.T) {
 		}
 
 		const search = `find / \( -path /proc -o -path /sys -o -path /usr \) -prune -o \( -name 'context.db*' -o -name amux-root -o -name neighbour -o -name controller.log -o -name config.toml \) -print 2>/dev/null || true`
-		rig.Is(h.Rig, "the host's files in the guest", h.does(a, search), "")
+		h.Is("the host's files in the guest", h.does(a, search), "")
 		h.Says(h.does(raw, search), "neighbour")
 	})
 }
@@ -133,10 +133,10 @@ ln -s %[2]s uncommitted-link`, ran, secret, main))
 		h.Try("sync", a.Name)
 		h.Amux("kw", "shop", "--clean", "--force")
 
-		rig.Is(h.Rig, "what ran on the host", h.Read(ran), "")
+		h.Is("what ran on the host", h.Read(ran), "")
 		h.lacks("amux's output and the repository", said+h.Git("log", "--all", "--patch"), "made-up secret")
 		h.lacks("the repository's config", h.Read(h.Dir+"/.git/config"), "trap")
 		h.lacks("the repository's refs", h.Git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags", "refs/replace"), "v9", "other", "replace")
-		rig.Is(h.Rig, "main", h.Git("rev-parse", "main"), main)
+		h.Is("main", h.Git("rev-parse", "main"), main)
 	})
 }

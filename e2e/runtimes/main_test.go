@@ -225,7 +225,7 @@ func (h *host) prompts(a events.Agent) []string {
 	return rig.Logged(res.Out)
 }
 
-func decode[T any](h *host, text string) (value T) {
+func (h *host) decode[T any](text string) (value T) {
 	h.T.Helper()
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		h.T.Fatalf("%v in %.500s", err, text)

@@ -83,8 +83,8 @@ OPENCODE_DISABLE_MODELS_FETCH = '1'
 			h.Reach(a.Name, agents.Dead)
 			h.Amux("restore")
 			turn("after the guest was stopped")
-			rig.Is(h.Rig, "conversation", h.Agent(a.Name).Session, session)
-			rig.Is(h.Rig, "files with the key", h.inside(a, "", "grep -rlF made-up-for-openai $HOME /var/tmp/amux --exclude-dir=.npm").Out, "")
+			h.Is("conversation", h.Agent(a.Name).Session, session)
+			h.Is("files with the key", h.inside(a, "", "grep -rlF made-up-for-openai $HOME /var/tmp/amux --exclude-dir=.npm").Out, "")
 			h.Amux("kw", "shop", "--clean")
 		})
 	}

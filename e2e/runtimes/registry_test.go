@@ -17,13 +17,13 @@ func (h *host) registry(project string) string {
 	routes, versions := http.NewServeMux(), map[string]map[string]manifest{}
 	server := httptest.NewServer(routes)
 	h.T.Cleanup(server.Close)
-	for path := range decode[struct{ Packages map[string]struct{} }](h, h.Read(project+"/package-lock.json")).Packages {
+	for path := range h.decode[struct{ Packages map[string]struct{} }](h.Read(project + "/package-lock.json")).Packages {
 		dir := filepath.Join(project, path)
 		text := h.Read(dir + "/package.json")
 		if path == "" || text == "" { // the project itself, or a package for another system
 			continue
 		}
-		is, fields, tarball := decode[struct{ Name, Version string }](h, text), decode[manifest](h, text), "/-/"+path+".tgz"
+		is, fields, tarball := h.decode[struct{ Name, Version string }](text), h.decode[manifest](text), "/-/"+path+".tgz"
 		fields["dist"] = fmt.Appendf(nil, `{"tarball":%q}`, server.URL+tarball)
 		if versions[is.Name] == nil {
 			versions[is.Name] = map[string]manifest{}

@@ -19,7 +19,7 @@ func TestGuestRemovedByHandIsNotOfferedForRestore(t *testing.T) {
 		h.Amux("restore", a.Workspace, a.Task)
 	}
 	dead := h.Reach(a.Name, agents.Dead)
-	rig.Is(h.Rig, "detail", dead.Detail, "its guest was removed")
-	rig.Is(h.Rig, "restorable", dead.Restorable, false)
+	h.Is("detail", dead.Detail, "its guest was removed")
+	h.Is("restorable", dead.Restorable, false)
 	h.Amux("kw", a.Workspace, "--clean")
 }

@@ -50,8 +50,8 @@ func (h *host) isBack(a events.Agent, process string) {
 	pane := h.Agent(a.Name).Pane
 	h.Tmux("set-buffer", "two\nlines", ";", "paste-buffer", "-p", "-t", pane, ";", "send-keys", "-t", pane, "Enter")
 	h.shows(a, "lines")
-	rig.Is(h.Rig, "prompts", fmt.Sprintf("%q", h.prompts(a)[1:]), `["[amux user message #2] meanwhile" "two\nlines"]`)
-	rig.Is(h.Rig, "the agent's processes", h.copies(a, "bot"), process)
+	h.Is("prompts", fmt.Sprintf("%q", h.prompts(a)[1:]), `["[amux user message #2] meanwhile" "two\nlines"]`)
+	h.Is("the agent's processes", h.copies(a, "bot"), process)
 }
 
 // keepUp stays attached to a Docker sandbox, which would otherwise stop, as in the last test.
@@ -92,7 +92,7 @@ func TestRestoreAfterALostServer(t *testing.T) {
 
 		h.Want(h.as(a, "amux note lost"), 1, "cannot be reached")
 		h.Want(h.as(a, "amux ctx"), 1, "cannot be reached")
-		rig.Is(h.Rig, "emit", h.as(a, "amux event emit busy"), rig.Result{})
+		h.Is("emit", h.as(a, "amux event emit busy"), rig.Result{})
 		h.endTurn(a)
 
 		h.Amux("restore")
@@ -111,7 +111,7 @@ func TestRestoreAfterACrashInTheGuest(t *testing.T) {
 			h.Reach(a.Name, agents.Dead)
 			h.Amux("restore")
 			h.Amux("send", a.Name, "hello")
-			rig.Is(h.Rig, "copies, work", fmt.Sprint(len(strings.Fields(h.copies(a, "bot"))), " ", h.does(a, "cat draft")), "1 unfinished")
+			h.Is("copies, work", fmt.Sprint(len(strings.Fields(h.copies(a, "bot"))), " ", h.does(a, "cat draft")), "1 unfinished")
 		}
 		h.inside(a, "", "kill -KILL $(ps -C bot -o pid=)")
 		again()

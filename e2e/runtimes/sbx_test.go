@@ -54,7 +54,7 @@ func TestSandboxPortIsOnLoopbackOnly(t *testing.T) {
 	for line := range strings.Lines(h.Exec("", "ss", "--no-header", "--listening", "--tcp", "--numeric", "sport", fmt.Sprint(":", h.port)).Out) {
 		listening = append(listening, strings.Fields(line)[3])
 	}
-	rig.Is(h.Rig, "listeners", strings.Join(listening, " "), sandbox.Loopback(h.port))
+	h.Is("listeners", strings.Join(listening, " "), sandbox.Loopback(h.port))
 
 	h.runtime(fmt.Sprint("policy rm network --id @localhost:", h.port))
 	h.Want(h.as(a, "amux ctx"), 1, "403")
@@ -90,7 +90,7 @@ func TestSandboxFromALinkedWorktree(t *testing.T) {
 	h.Commit(linked, "feature", "x\n")
 	h.Commit(h.Dir, "only-on-main", "x\n")
 	a := h.bots(1, "-p", linked)[0]
-	rig.Is(h.Rig, "user, branch, files", h.does(a, "id -un; git branch --show-current; ls"), "agent\n"+a.Branch+"\nTODO.md\nfeature")
+	h.Is("user, branch, files", h.does(a, "id -un; git branch --show-current; ls"), "agent\n"+a.Branch+"\nTODO.md\nfeature")
 
 	// With the server gone the VM stops, and its remote with it.
 	tip := h.commit(a, "cart")
@@ -98,7 +98,7 @@ func TestSandboxFromALinkedWorktree(t *testing.T) {
 	h.Eventually("the VM has stopped", func() bool { return strings.Contains(h.runtime("ls"), "stopped") })
 	h.Want(h.Exec("", "git", "fetch", "sandbox-"+a.SandboxName), 128, "refused")
 	h.Amux("kw", "shop", "--clean")
-	rig.Is(h.Rig, "tip and remotes", h.Git("rev-parse", a.Branch)+h.Git("remote"), tip)
+	h.Is("tip and remotes", h.Git("rev-parse", a.Branch)+h.Git("remote"), tip)
 }
 
 func TestSandboxIsNotShownTheStore(t *testing.T) {
@@ -120,7 +120,7 @@ func TestSandboxIsNotGoneWhenItsListIsBroken(t *testing.T) {
 	}
 	h.Reach(a.Name, agents.Idle)
 	h.Amux("kw", "shop", "--clean")
-	rig.Is(h.Rig, "tip", h.Git("rev-parse", a.Branch), tip)
+	h.Is("tip", h.Git("rev-parse", a.Branch), tip)
 }
 
 func TestStandInsRefuseWhatIsNotDocumented(t *testing.T) {

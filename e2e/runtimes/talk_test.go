@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"amux/agents"
-	"amux/e2e/rig"
 	"amux/messages"
 	"amux/ops"
 )
@@ -21,14 +20,14 @@ func TestStateMessagesAndNotes(t *testing.T) {
 		h.shows(a, "first things first")
 		h.shows(b, "first things first")
 
-		self := decode[ops.ContextResult](h, h.does(a, "amux ctx --json")).Self
-		rig.Is(h.Rig, "ctx", fmt.Sprint(self.Name, self.Runtime, self.RuntimeStatus, self.SandboxName, self.SandboxID != ""),
+		self := h.decode[ops.ContextResult](h.does(a, "amux ctx --json")).Self
+		h.Is("ctx", fmt.Sprint(self.Name, self.Runtime, self.RuntimeStatus, self.SandboxName, self.SandboxID != ""),
 			fmt.Sprint(a.Name, h.name, "running", a.SandboxName, true))
 		h.Says(h.does(a, "amux ctx; git status -sb; cat TODO.md"), "runtime: "+h.name, b.Name, "## "+a.Branch, "- cart")
 
 		long := strings.Repeat(`漢字 "$x" \ `, 2000) + "end"
 		h.Amux("send", a.Name, long)
-		rig.Is(h.Rig, "the long message is whole", strings.HasSuffix(h.prompts(a)[1], long), true)
+		h.Is("the long message is whole", strings.HasSuffix(h.prompts(a)[1], long), true)
 
 		h.Amux("send", b.Name, "SH: until [ -e /tmp/go ]; do sleep 0.05; done")
 		h.Reach(b.Name, agents.Busy)
@@ -40,8 +39,8 @@ func TestStateMessagesAndNotes(t *testing.T) {
 		h.does(b, "amux send "+a.Name+" hello yourself")
 		h.Says(strings.Join(h.prompts(b)[2:], "|"), a.Name, "queued|", "hello")
 		h.Says(h.prompts(a)[2], b.Name, "hello yourself")
-		for _, m := range decode[[]messages.Message](h, h.does(a, "amux messages --json")) {
-			rig.Is(h.Rig, "status", m.Status, messages.Delivered)
+		for _, m := range h.decode[[]messages.Message](h.does(a, "amux messages --json")) {
+			h.Is("status", m.Status, messages.Delivered)
 		}
 
 		h.does(a, "amux note 'prices are cents'; amux note --scope agent 'mine alone'")
@@ -52,7 +51,7 @@ func TestStateMessagesAndNotes(t *testing.T) {
 		h.lacks("another agent's notes", notes, "mine alone")
 
 		h.does(a, "amux event emit notify --detail 'which one?'")
-		rig.Is(h.Rig, "detail", h.Reach(a.Name, agents.NeedsInput).Detail, "which one?")
+		h.Is("detail", h.Reach(a.Name, agents.NeedsInput).Detail, "which one?")
 		h.inside(b, "", "kill -TERM $(ps -C bot -o pid=)")
 		h.Says(h.Reach(b.Name, agents.Dead).Detail, "143")
 	})
@@ -61,13 +60,13 @@ func TestStateMessagesAndNotes(t *testing.T) {
 func TestCapsAndOutOfMemory(t *testing.T) {
 	each(t, func(h *host) {
 		const caps = "cd /sys/fs/cgroup; echo $(( $(cat cpu*/cpu.cfs_quota_us | head -n 1) / 1000 ))% $(( $(cat memory/memory.limit_in_bytes) >> 20 ))"
-		rig.Is(h.Rig, "the defaults", h.does(h.bots(1)[0], caps), "200% 4096")
+		h.Is("the defaults", h.does(h.bots(1)[0], caps), "200% 4096")
 
 		a := h.Spawn(h.command("spg", "shop", "hungry", "--cpus", "1", "--memory", "512m", "-a", "("+caps+"); read go; exec tail /dev/zero")...)[0]
 		h.shows(a, "100% 512")
 		h.Tmux("send-keys", "-t", a.Pane, "Enter")
 		h.Says(h.Reach(a.Name, agents.Dead).Detail, "out of memory", "--memory")
-		rig.Is(h.Rig, "the checkout", h.Git("status", "--short"), "")
+		h.Is("the checkout", h.Git("status", "--short"), "")
 	})
 }
 
@@ -78,7 +77,7 @@ func TestDoctorChangesNothingAndNamesTheFix(t *testing.T) {
 		for call := range strings.Lines(h.calls()) {
 			h.lacks("doctor's calls", " "+strings.Split(call, "can-i")[0], " run ", " create ", " start ", " init ", " allow ", " pull ", " exec ")
 		}
-		rig.Is(h.Rig, "a store was made", h.Exists(filepath.Join(h.State, "context.db")), false)
+		h.Is("a store was made", h.Exists(filepath.Join(h.State, "context.db")), false)
 
 		mend := h.fault("echo the service is down >&2; exit 1")
 		defer mend()

@@ -35,7 +35,7 @@ func TestTeamworkFromInside(t *testing.T) {
 		h.Want(h.as(a, `amux claim "$PWD/cart/total.go"`), 1, b.Name)
 		h.Want(h.as(a, "mkdir cart; touch cart/total.go; git add cart; amux claim --check --staged"), 1, b.Name)
 		h.does(b, "amux card done 1 'it adds up'")
-		rig.Is(h.Rig, "the card", h.Card(1).Status, board.Done)
+		h.Is("the card", h.Card(1).Status, board.Done)
 		h.Eventually("its creator is told", func() bool { return strings.Contains(strings.Join(h.prompts(a), ""), "it adds up") })
 		h.does(a, "amux claim cart/total.go")
 		h.Says(h.does(b, "amux claim"), a.Name, "cart/total.go")
@@ -59,27 +59,27 @@ func TestGuestsJoinAndLeaveATask(t *testing.T) {
 		h.Amux("integrate", "shop", "task0")
 		h.Amux("spa", "shop", "task0", "-a", rig.Remote, "--name", "late")
 		late := h.Reach("late", agents.Idle)
-		rig.Is(h.Rig, "what was merged before it came", h.does(late, "cat cart"), first.Name)
+		h.Is("what was merged before it came", h.does(late, "cat cart"), first.Name)
 
 		tip := h.commit(late, "checkout")
 		h.does(late, "echo unfinished >draft")
 		h.Amux("ka", late.Name)
-		rig.Is(h.Rig, "its tip on the host", h.Git("rev-parse", late.Branch), tip)
+		h.Is("its tip on the host", h.Git("rev-parse", late.Branch), tip)
 		h.Amux("integrate", "shop", "task0", "--agent", late.Name)
-		rig.Is(h.Rig, "merged", h.Git("show", integration+":checkout"), late.Name)
+		h.Is("merged", h.Git("show", integration+":checkout"), late.Name)
 		if h.running != "" {
-			rig.Is(h.Rig, "running guests", fmt.Sprint(h.guests(h.running)), "["+first.SandboxName+"]")
+			h.Is("running guests", fmt.Sprint(h.guests(h.running)), "["+first.SandboxName+"]")
 		}
 		h.Amux("send", first.Name, "still there?")
 
 		h.Amux("kw", "shop")
 		h.Says(h.Amux("gc"), late.SandboxName, "draft")
-		rig.Is(h.Rig, "guests that gc keeps", len(h.guests(h.list)), 2)
+		h.Is("guests that gc keeps", len(h.guests(h.list)), 2)
 
 		tidy := h.start("spw", "docs", "-a", rig.Remote)[0]
 		tip = h.commit(tidy, "manual")
 		h.Amux("ka", tidy.Name)
 		h.Says(h.Amux("gc", "docs"), tidy.SandboxName)
-		rig.Is(h.Rig, "tip and guests after gc", fmt.Sprint(h.Git("rev-parse", tidy.Branch), " ", len(h.guests(h.list))), tip+" 2")
+		h.Is("tip and guests after gc", fmt.Sprint(h.Git("rev-parse", tidy.Branch), " ", len(h.guests(h.list))), tip+" 2")
 	})
 }

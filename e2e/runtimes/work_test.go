@@ -22,11 +22,11 @@ func TestIntegrateTakesCommittedWorkOnly(t *testing.T) {
 		h.commit(b, "checkout")
 		h.does(a, "echo x >draft")
 		h.Says(h.Amux("integrate", "shop", "task0"), "draft")
-		rig.Is(h.Rig, "merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\ncheckout")
-		rig.Is(h.Rig, "author", h.Git("log", "-1", "--format=%ae", a.Branch), "test@example.com")
+		h.Is("merged", h.Git("ls-tree", "--name-only", integration), "TODO.md\ncart\ncheckout")
+		h.Is("author", h.Git("log", "-1", "--format=%ae", a.Branch), "test@example.com")
 
 		h.Amux("sync", b.Name)
-		rig.Is(h.Rig, "after sync", h.does(b, "cat cart"), a.Name)
+		h.Is("after sync", h.does(b, "cat cart"), a.Name)
 
 		h.commit(a, "both")
 		h.commit(b, "both")
@@ -34,7 +34,7 @@ func TestIntegrateTakesCommittedWorkOnly(t *testing.T) {
 		h.Eventually("the loser hears of the conflict", func() bool { return strings.Contains(strings.Join(h.prompts(b), ""), integration) })
 		h.does(b, "git merge "+integration+" || { echo settled >both; git commit -qam Settle; }")
 		h.Amux("integrate", "shop", "task0")
-		rig.Is(h.Rig, "after the conflict", h.Git("show", integration+":both"), "settled")
+		h.Is("after the conflict", h.Git("show", integration+":both"), "settled")
 	})
 }
 
@@ -47,7 +47,7 @@ func TestTheFetchAfterATurnNeverStartsOrStopsAGuest(t *testing.T) {
 	h.commit(a, "cart")
 	h.Amux("send", a.Name, "hello")
 	h.Eventually("the commit is fetched", func() bool { return strings.Contains(h.Git("ls-tree", "--name-only", a.Branch), "cart") })
-	rig.Is(h.Rig, "it was started", strings.Contains(h.calls(), "start "+a.SandboxName), false)
+	h.Is("it was started", strings.Contains(h.calls(), "start "+a.SandboxName), false)
 }
 
 func TestKillLosesNoWork(t *testing.T) {
@@ -56,15 +56,15 @@ func TestKillLosesNoWork(t *testing.T) {
 		tidy := h.start("spg", "shop", "docs", "-a", rig.Remote)[0]
 		tip := h.commit(tidy, "manual")
 		h.Amux("kg", "shop", "docs", "--clean")
-		rig.Is(h.Rig, "tip and guests after kg --clean", fmt.Sprint(h.Git("rev-parse", tidy.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
+		h.Is("tip and guests after kg --clean", fmt.Sprint(h.Git("rev-parse", tidy.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
 
 		h.does(a, "echo unfinished >draft")
 		h.Fails("draft", "kw", "shop", "--clean")
 		tip = h.commit(a, "cart") // so it is still alive
 		h.Says(h.Amux("kw", "shop"), "1 guest")
-		rig.Is(h.Rig, "tip and guests after kw", fmt.Sprint(h.Git("rev-parse", a.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
+		h.Is("tip and guests after kw", fmt.Sprint(h.Git("rev-parse", a.Branch), h.guests(h.list)), tip+"["+a.SandboxName+"]")
 		if h.running != "" {
-			rig.Is(h.Rig, "running guests", len(h.guests(h.running)), 0)
+			h.Is("running guests", len(h.guests(h.running)), 0)
 		} else {
 			h.lacks("the guest's processes", h.inside(a, "", "ps -A -o comm=").Out, "bot")
 		}
@@ -73,10 +73,10 @@ func TestKillLosesNoWork(t *testing.T) {
 		mend := h.fault(`case "$*" in *exec*) echo no answer >&2; exit 1;; esac`)
 		h.Fails("no answer", "kw", "shop", "--clean", "--force")
 		mend()
-		saved := rig.JSON[grid.Killed](h.Rig, "kw", "shop", "--clean", "--force").Saved
-		rig.Is(h.Rig, "saves", len(saved), 1)
-		rig.Is(h.Rig, "the saved work", h.Git("show", saved[0].Ref+":draft"), "unfinished")
-		rig.Is(h.Rig, "guests, worktrees, remotes", fmt.Sprint(h.guests(h.list), h.Worktrees(), h.Git("remote")), "[] 0")
+		saved := h.JSON[grid.Killed]("kw", "shop", "--clean", "--force").Saved
+		h.Is("saves", len(saved), 1)
+		h.Is("the saved work", h.Git("show", saved[0].Ref+":draft"), "unfinished")
+		h.Is("guests, worktrees, remotes", fmt.Sprint(h.guests(h.list), h.Worktrees(), h.Git("remote")), "[] 0")
 	})
 }
 
@@ -94,7 +94,7 @@ func TestFailedSpawnLeavesNoGuest(t *testing.T) {
 		mend := h.fault(`case "$*" in *uname*) if mkdir ` + h.Root + `/once 2>/dev/null; then ` + fail + `; fi;; esac`)
 		h.Says(h.Fails("undone", h.command("spw", "shop", "-a", "bot:3")...).Err, "disk full")
 		mend()
-		rig.Is(h.Rig, "guests, remotes", fmt.Sprint(h.guests(h.list), h.Git("remote")), "[]")
+		h.Is("guests, remotes", fmt.Sprint(h.guests(h.list), h.Git("remote")), "[]")
 		h.Bare()
 	})
 }
@@ -112,11 +112,11 @@ func TestCloneStartsFromAnyKindOfRepository(t *testing.T) {
 			other.Write(other.Dir+"/.worktreeinclude", ".env\n")
 			other.Write(other.Dir+"/.env", "PORT=1\n")
 			a := h.bots(1, "-p", other.Dir)[0]
-			rig.Is(h.Rig, "history and files", h.does(a, "git fsck; git rev-list --count HEAD; cat .env; ls"), "1\nPORT=1\nTODO.md")
+			h.Is("history and files", h.does(a, "git fsck; git rev-list --count HEAD; cat .env; ls"), "1\nPORT=1\nTODO.md")
 			h.commit(a, "cart")
 			h.Amux("integrate", "shop", "task0")
 			h.Amux("sync", a.Name)
-			rig.Is(h.Rig, "merged", other.Git("show", integration+":cart"), a.Name)
+			h.Is("merged", other.Git("show", integration+":cart"), a.Name)
 		})
 	}
 }
