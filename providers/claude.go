@@ -18,7 +18,7 @@ import (
 )
 
 var claude = Provider{
-	Name: "claude", Package: "@anthropic-ai/claude-code", Tested: "2.1.358", Greets: true, Count: claudeCount,
+	Name: "claude", Package: "@anthropic-ai/claude-code", Tested: "2.1.361", Greets: true, Count: claudeCount,
 	Keys:   []string{"ANTHROPIC_", "CLAUDE_CODE_", "DISABLE_AUTOUPDATER"},
 	Trusts: claudeTrusts,
 	Markers: []string{

@@ -19,7 +19,7 @@ import (
 )
 
 var codex = Provider{
-	Name: "codex", Package: "@openai/codex", Tested: "0.177.4", Count: codexCount,
+	Name: "codex", Package: "@openai/codex", Tested: "0.182.0", Count: codexCount,
 	Keys:   []string{"OPENAI_", "CODEX_API_KEY"},
 	Trusts: codexTrusts,
 	Login:  codexLogin,

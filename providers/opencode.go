@@ -20,7 +20,7 @@ import (
 )
 
 var opencode = Provider{
-	Name: "opencode", Package: "opencode-ai", Tested: "1.19.5",
+	Name: "opencode", Package: "opencode-ai", Tested: "1.19.6",
 	Keys:    []string{"ANTHROPIC_", "OPENAI_", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"},
 	Markers: []string{"OPENCODE", "OPENCODE_PID"},
 	Args:    opencodeArgs,

@@ -14,7 +14,7 @@ import (
 )
 
 var pi = Provider{
-	Name: "pi", Package: "@earendil-works/pi-coding-agent", Tested: "1.11.0", Greets: true, EarlyBox: true,
+	Name: "pi", Package: "@earendil-works/pi-coding-agent", Tested: "1.12.0", Greets: true, EarlyBox: true,
 	Keys:    []string{"ANTHROPIC_", "OPENAI_", "GEMINI_API_KEY", "OPENROUTER_API_KEY"},
 	Markers: []string{"AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
 	Trusts:  piTrusts,

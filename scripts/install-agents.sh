@@ -2,11 +2,11 @@
 # Installs the agent CLIs that the end-to-end tests drive, and prints their bin directory.
 set -eu
 
-claude_version=2.1.358
-codex_version=0.177.4
+claude_version=2.1.361
+codex_version=0.182.0
 gemini_version=0.72.0
-opencode_version=1.19.5
-pi_version=1.11.0
+opencode_version=1.19.6
+pi_version=1.12.0
 node_major=26
 
 dir=${AMUX_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/amux-dev}/agents
