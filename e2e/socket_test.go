@@ -63,9 +63,18 @@ func TestAServerIsRegainedWithoutItsNote(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.Team("bot")
-	socket := r.Socket()
-	r.Remove(paths.State(r.State).Socket(socket).Server(), socket)
-	r.Is("what restore finds", restoreActions(r), "")
+	note := paths.State(r.State).Socket(r.Socket()).Server()
+	unlucky := wrapped(r, fmt.Sprintf(`! mkdir %q 2>/dev/null || rm -f %q "$3"`, filepath.Join(r.Root, "once"), note))
+	r.Is("what restore finds", restoreActions(unlucky), "")
+}
+
+func TestASecondServerThatAnswersAndEndsIsNotBelieved(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Team("bot")
+	// The pid is that of a process that has ended, and it lists no pane.
+	fooled := wrapped(r, fmt.Sprintf(`! mkdir %q 2>/dev/null || { echo $$; exit; }`, filepath.Join(r.Root, "once")))
+	r.Is("what restore finds", restoreActions(fooled), "")
 }
 
 // Were the socket deleted between them, each would start its own.

@@ -94,9 +94,7 @@ func (h Hub) Sync(ctx context.Context) ([]tmuxctl.Pane, error) {
 func (h Hub) panes(ctx context.Context, all []Agent) ([]tmuxctl.Pane, error) {
 	all = slices.DeleteFunc(slices.Clone(all), func(a Agent) bool { return a.Phase != agents.Live })
 	if i := slices.IndexFunc(all, Agent.Running); i >= 0 {
-		if err := h.Tmux.Recognise(all[i].Server); err != nil { // its note may be gone
-			return nil, err
-		}
+		h.Tmux.Expected = all[i].Server
 	}
 	panes, err := h.Tmux.Panes(ctx)
 	if errors.Is(err, tmuxctl.ErrHangsUp) && len(all) > 0 && !slices.ContainsFunc(all, Agent.Running) {

@@ -129,11 +129,12 @@ func (s Server) once(ctx context.Context, r request) (string, error) {
 	if r.starting != nil {
 		c.Dir = "/" // a server would keep any other in use
 	}
+	known := s.process()
 	out, err := proc.Run(ctx, s.client(c))
 	first, out, _ := strings.Cut(out, "\n")
 	pid, _ := strconv.Atoi(first)
 	if pid > 0 {
-		err = cmp.Or(s.Recognise(proc.Identify(pid)), err)
+		err = cmp.Or(s.recognise(known, pid), err)
 	} else if err == nil {
 		return "", errHungUp // a server that is shutting down dismisses its clients
 	}

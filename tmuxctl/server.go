@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,14 +16,14 @@ import (
 	"amux/internal/proc"
 )
 
-// start runs a script, first starting the server, with that configuration and environment, if there is none.
+// start runs a script that prints something, first starting the server, with that configuration and environment, if there is none.
 func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, error) {
 	if err := s.makeDir(); err != nil {
 		return "", err
 	}
-	// A server that is shutting down still accepts a connection, and then drops it.
+	// A server that is shutting down may drop a connection, or dismiss its client before the script has run.
 	for range 100 {
-		if out, err := s.tryStart(ctx, config, env, sc); !errors.Is(err, ErrNoServer) {
+		if out, err := s.tryStart(ctx, config, env, sc); err == nil && out != "" || err != nil && !errors.Is(err, ErrNoServer) {
 			return out, err
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -47,24 +48,32 @@ func (s Server) tryStart(ctx context.Context, config string, env []string, sc *s
 	return s.call(ctx, r)
 }
 
-// Recognise notes a running server as the socket's. It fails if another is noted that still runs.
-func (s Server) Recognise(server proc.ID) error {
-	switch noted := s.process(); {
-	case noted == server || !server.Alive():
-	case noted == "":
-		_ = os.WriteFile(s.Note, []byte(server), 0o600) // its directory exists only for amux's own servers
-	default:
-		return fmt.Errorf("a second tmux server (process %d) has taken the socket of amux's own (process %d); end the second with `tmux -L %s kill-server`", server.PID(), noted.PID(), s.Name())
+// recognise fails if the server that has answered is not the one that was known before, which still runs. It notes the right one.
+func (s Server) recognise(known proc.ID, pid int) error {
+	answerer := proc.Identify(pid)
+	switch stranger := known.PID() != pid && known.Alive(); {
+	case stranger && answerer == "":
+		return errHungUp // it has left the socket to the right one
+	case stranger:
+		return fmt.Errorf("a second tmux server (process %d) has taken the socket of amux's own (process %d); end the second with `tmux -L %s kill-server`", pid, known.PID(), s.Name())
+	case answerer != "" && s.noted() == "":
+		_ = os.WriteFile(s.Note, []byte(answerer), 0o600) // its directory exists only for amux's own servers
 	}
 	return nil
 }
 
-// process is the noted server if it still runs, or "".
-func (s Server) process() proc.ID {
-	noted, _ := os.ReadFile(s.Note) // there is none before the first start
-	// The note outlasts a reboot, after which another program could have the same id.
-	if info, ok := proc.ID(noted).Info(); ok && strings.Contains(info.Name, "tmux") {
-		return info.ID()
+// process is the server that should answer, or "" if none is known to run.
+func (s Server) process() proc.ID { return cmp.Or(running(s.Expected), s.noted()) }
+
+func (s Server) noted() proc.ID {
+	id, _ := os.ReadFile(s.Note) // there is none before the first start
+	return running(proc.ID(id))
+}
+
+// running looks at the name too: an id outlasts a reboot, after which another program could have it.
+func running(server proc.ID) proc.ID {
+	if info, ok := server.Info(); ok && strings.Contains(info.Name, "tmux") {
+		return server
 	}
 	return ""
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"amux/internal/proc"
 )
 
 // Socket is the path of a tmux server's socket.
@@ -19,6 +21,8 @@ type Server struct {
 	Socket
 	// Note is a file that names the server's process, which tells a server that is down from one that cannot be reached.
 	Note string
+	// Expected is that process where the caller knows it, in case the note is gone.
+	Expected proc.ID
 }
 
 // Named is the socket that `tmux -L name` reaches.

@@ -25,7 +25,7 @@ func open(t *testing.T, rows, cols int) (Server, []Pane) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := Server{Socket(filepath.Join(dir, "socket")), filepath.Join(dir, "note")}
+	s := Server{Socket: Socket(filepath.Join(dir, "socket")), Note: filepath.Join(dir, "note")}
 	t.Cleanup(func() { _, _ = s.do(context.Background(), "kill-server"); _ = os.RemoveAll(dir) })
 	g := Grid{Workspace: "w", WorkspaceID: "w", Task: "t", TaskID: "t", Dir: dir, Rows: rows, Cols: cols, Config: filepath.Join(dir, "conf")}
 	for i := range rows * cols {
