@@ -117,7 +117,7 @@ func watchDemo(r *rig.Rig) (await func(text string) (screen string)) {
 	await = func(text string) (screen string) {
 		r.T.Helper()
 		r.Eventually("the terminal shows "+text, func() bool {
-			screen = r.Tmux("capture-pane", "-p", "-J", "-S", "-")
+			screen = rig.Untab(r.Tmux("capture-pane", "-p", "-J", "-S", "-"))
 			return strings.Contains(screen, text) || strings.Contains(screen, "\nexit ")
 		})
 		return screen

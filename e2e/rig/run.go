@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"amux/agents"
 	"amux/events"
 )
@@ -122,7 +124,19 @@ func (r *Rig) Reach(name string, state agents.State) (a events.Agent) {
 // Screen is what a pane shows.
 func (r *Rig) Screen(pane string) string {
 	r.T.Helper()
-	return r.Tmux("capture-pane", "-p", "-J", "-t", pane)
+	return Untab(r.Tmux("capture-pane", "-p", "-J", "-t", pane))
+}
+
+// Untab gives a capture as a person sees it. tmux 3.6 keeps the tabs that a program moved its cursor with.
+func Untab(screen string) string {
+	for {
+		before, after, found := strings.Cut(screen, "\t")
+		if !found {
+			return screen
+		}
+		column := ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:])
+		screen = before + strings.Repeat(" ", 8-column%8) + after
+	}
 }
 
 // Prompts lists what a scripted agent has taken.

@@ -43,7 +43,7 @@ func (t Terminal) Tmux(args ...string) string {
 }
 
 // Screen is what the terminal shows.
-func (t Terminal) Screen() string { return t.Tmux("capture-pane", "-p") }
+func (t Terminal) Screen() string { return Untab(t.Tmux("capture-pane", "-p")) }
 
 // Press sends keys, by tmux's names for them, or text.
 func (t Terminal) Press(keys ...string) { t.Tmux(append([]string{"send-keys"}, keys...)...) }
