@@ -34,10 +34,9 @@ func (a *app) errands() *cobra.Command {
 				return a.answer(ctx, func(_ context.Context, id string) (bool, error) { return true, guest.End(id) })
 			case "sync":
 				return a.answer(ctx, func(ctx context.Context, e sandbox.Errand) (merge.CaughtUp, error) {
-					proc.Setenv(e.Identity)
+					proc.Setenv(e.Identity) // so that git commits as the user does on the host
 					return merge.CatchUp(ctx, worktree.Dir(e.Dir), e.Branch, e.Integration, e.SavedAs)
 				})
-
 			case "connect":
 				return guest.Connect(ctx, remote.Stream{ReadCloser: os.Stdin, WriteCloser: os.Stdout})
 			case "hold":

@@ -2,8 +2,10 @@ package cmd
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 )
@@ -24,7 +26,12 @@ func briefHelp(root *cobra.Command) {
 	standard := root.HelpFunc()
 	root.SetHelpFunc(func(c *cobra.Command, args []string) {
 		if c != root {
+			var help strings.Builder
+			out := c.OutOrStdout()
+			c.SetOut(&help)
 			standard(c, args)
+			c.SetOut(out)
+			_, _ = fmt.Fprint(out, PlainSwitches(help.String()))
 			return
 		}
 		var p page
@@ -38,6 +45,16 @@ func briefHelp(root *cobra.Command) {
 		p.line("Try: %s", strings.ReplaceAll(strings.TrimSpace(root.Example), "\n", "\n   "))
 		_, _ = fmt.Fprint(c.OutOrStdout(), p.String())
 	})
+}
+
+// PlainSwitches takes off the [=true|false] that pflag prints after every switch, and aligns the flags again.
+func PlainSwitches(usage string) string {
+	flag := regexp.MustCompile(`(?m)^((?:  -\w, | {6})--\S+(?: \S+)?) {3,}`)
+	var out strings.Builder
+	columns := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
+	_, _ = fmt.Fprint(columns, flag.ReplaceAllString(strings.ReplaceAll(usage, "[=true|false]", ""), "$1\t"))
+	_ = columns.Flush() // a Builder takes everything
+	return out.String()
 }
 
 // briefs gives each command of a group a third of a line.

@@ -127,6 +127,7 @@ func TestCompletionOffersLiveNames(t *testing.T) {
 func TestHelpFitsAScreen(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
+	r.Says(r.Amux("send", "--help"), "      --quiet          wake nobody")
 	help := r.Amux("--help")
 	r.Says(help, "Run agents:", "monitor", "completion", "amux spw shop")
 	if lines := strings.Split(help, "\n"); len(lines) > 24 || slices.ContainsFunc(lines, func(l string) bool { return len([]rune(l)) > 80 }) {

@@ -98,7 +98,7 @@ func (k Keeper) stopGuests(ctx context.Context, t agents.Task, team []agents.Age
 			return nil
 		}
 		err := g.Visit(ctx, func() error {
-			if _, err := (*g).Ask[bool](ctx, "end", g.ID); err != nil {
+			if _, err := g.Ask[bool](ctx, "end", g.ID); err != nil {
 				return err
 			}
 			_, err := g.Collect(ctx)

@@ -58,7 +58,6 @@ func (c *Client) Ask(ctx context.Context, req AskRequest) ([]Answer, error) {
 		_, err := Hear.Call(ctx, c, HearRequest{ID: a.ID})
 		return a, err
 	})
-
 }
 
 // Pending reports whether any of the questions may yet be answered.
@@ -96,7 +95,6 @@ func (c *Client) gather(ctx context.Context, req AskRequest, wait HearRequest) (
 		}
 		return answer, fmt.Errorf("stopped waiting for question #%d; `amux ask --wait %[1]d` goes on", id)
 	})
-
 }
 
 // synthesize has an agent compare the answers, if there are any.

@@ -24,7 +24,6 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Note.Call(ctx, c, ops.NoteRequest{Text: in.Text, Kind: in.Kind, Scope: in.Scope, Pin: in.Pin})
 		})
-
 	s.add(tool{"notes", "List the newest notes.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Kind   string `json:"kind,omitempty"`
@@ -33,7 +32,6 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Notes.Call(ctx, c, ops.NotesRequest{Kind: in.Kind, Pinned: in.Pinned, Newest: cmp.Or(in.Limit, listed)})
 		})
-
 	s.add(tool{"cards", "List cards, or show one with its comments.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			ID     board.ID     `json:"id,omitempty"`
@@ -48,7 +46,6 @@ func (s server) addBoard() {
 			}
 			return ops.Cards.Call(ctx, c, ops.CardsRequest{Status: in.Status, Parent: in.Parent, Mine: in.Mine, Ready: in.Ready, Limit: cmp.Or(in.Limit, listed)})
 		})
-
 	s.add(tool{"card", "Add or change a card. pick with no id takes your next one.", writes}, changeCard)
 	s.add(tool{"claim", "Claim repository-relative globs; any overlap claims none. With no paths, list.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
@@ -58,7 +55,6 @@ func (s server) addBoard() {
 		}) (any, error) {
 			return ops.Claim.Call(ctx, c, ops.ClaimRequest{Paths: in.Paths, Release: in.Release, Check: in.Check})
 		})
-
 }
 
 type cardChange struct {

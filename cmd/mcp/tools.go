@@ -28,7 +28,6 @@ func (s server) addTools() {
 		func(ctx context.Context, c *ops.Client, _ struct{}) (any, error) {
 			return ops.Context.Call(ctx, c, ops.ContextRequest{})
 		})
-
 	s.addTalk()
 	s.addBoard()
 	if !guest.Client {
@@ -52,7 +51,6 @@ func (s server) addTalk() {
 			sent, err := c.Deliver(ctx, req, in.Wait, in.Timeout == 0)
 			return ops.OneOrAll(in.To, sent), err
 		})
-
 	s.add(tool{"ask", "Ask agents and wait for answers. If one is waiting, resume its id: do not ask again.", writes | waits},
 		func(ctx context.Context, c *ops.Client, in struct {
 			To         string  `json:"to,omitempty" jsonschema:"a name, several with commas, or all"`
@@ -68,7 +66,6 @@ func (s server) addTalk() {
 			answers, err := c.Ask(ctx, req)
 			return req.Result(answers), err
 		})
-
 	s.add(tool{"reply", "Answer a question now, or reply to a message.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			ID   int64  `json:"id"`
@@ -76,7 +73,6 @@ func (s server) addTalk() {
 		}) (any, error) {
 			return ops.Reply.Call(ctx, c, ops.ReplyRequest{ID: in.ID, Body: in.Text})
 		})
-
 	s.add(tool{"wait", "Wait until agents are done, need input or die. Returns their last messages.", reads | waits},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agents []string `json:"agents,omitempty" jsonschema:"default all"`
@@ -85,14 +81,12 @@ func (s server) addTalk() {
 		}) (any, error) {
 			return c.WaitFor(ctx, ops.WaitRequest{Agent: cmp.Or(strings.Join(in.Agents, ","), "all"), Deadline: time.Now().Add(in.limit()), Drained: true}, in.Any)
 		})
-
 	s.add(tool{"attention", "Hold back your notices, or take them again.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Mode string `json:"mode" jsonschema:"focus, away or back"`
 		}) (any, error) {
 			return ops.Attend.Call(ctx, c, ops.AttendRequest{Attention: agents.Attention(strings.TrimPrefix(in.Mode, "back"))})
 		})
-
 }
 
 func (s server) addControl() {
@@ -106,7 +100,6 @@ func (s server) addControl() {
 			}
 			return ops.Spawn.Call(ctx, c, ops.SpawnRequest{Into: ops.OwnWorkspace, Task: in.Task, Members: in.Agents})
 		})
-
 	s.add(tool{"read", "An agent's last message, or its screen.", reads},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agent  string `json:"agent"`
@@ -115,14 +108,12 @@ func (s server) addControl() {
 		}) (any, error) {
 			return ops.Peek.Call(ctx, c, ops.PeekRequest{Agent: in.Agent, Result: !in.Screen && in.Lines == 0, Lines: cmp.Or(in.Lines, -1)})
 		})
-
 	s.add(tool{"kill", "End an agent that you started. Its work stays.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agent string `json:"agent"`
 		}) (any, error) {
 			return ops.Dismiss.Call(ctx, c, in.Agent)
 		})
-
 	s.add(tool{"integrate", "Merge into the integration branch: by default your commits, or outside amux your subagents'.", writes},
 		func(ctx context.Context, c *ops.Client, in struct {
 			Agents []string `json:"agents,omitempty"`
@@ -132,5 +123,4 @@ func (s server) addControl() {
 		}) (any, error) {
 			return ops.Integrate.Call(ctx, c, ops.IntegrateRequest{Task: in.Task, Agents: in.Agents, All: in.All, DryRun: in.DryRun})
 		})
-
 }

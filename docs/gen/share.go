@@ -53,7 +53,7 @@ func manPage(c *cobra.Command) string {
 	}
 	out.WriteString(".SH OPTIONS\n")
 	for _, flags := range []*pflag.FlagSet{c.NonInheritedFlags(), c.InheritedFlags()} {
-		for line := range strings.Lines(flags.FlagUsages()) {
+		for line := range strings.Lines(cmd.PlainSwitches(flags.FlagUsages())) {
 			term, meaning, _ := strings.Cut(strings.TrimSpace(line), "  ")
 			entry(term, strings.TrimSpace(meaning))
 		}
