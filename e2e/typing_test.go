@@ -13,7 +13,7 @@ import (
 // interceptor is a tmux that runs one action in place of the first call to type, and another in place of the first fence.
 const interceptor = `#!/bin/sh
 tmux=%q socket=$3 args=$*
-[ "$8" = source-file ] || exec "$tmux" "$@"
+[ "$4" = source-file ] || exec "$tmux" "$@"
 trap '' TERM
 script=$(cat)
 run() { printf '%%s\n' "$1" | "$tmux" $args; }

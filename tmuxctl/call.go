@@ -122,9 +122,12 @@ func silent(err error) bool { return errors.Is(err, errUnreached) || errors.Is(e
 // once has the server give its pid first, which shows that it has answered, and that it is the right one.
 // That rules out show-buffer, which needs stdout to itself.
 func (s Server) once(ctx context.Context, r request) (string, error) {
-	c := proc.Cmd{Args: slices.Concat(r.starting, []string{"display-message", "-p", "#{pid}", ";"}, r.commands), Env: r.env}
+	who := []string{"display-message", "-p", "#{pid}"}
+	c := proc.Cmd{Args: slices.Concat(who, []string{";"}, r.commands), Env: r.env}
 	if r.script != nil {
-		c.Stdin = strings.NewReader(r.script.String())
+		// With a command before source-file, tmux 3.3a crashed when callers were killed.
+		c.Args = slices.Concat(r.starting, r.commands)
+		c.Stdin = strings.NewReader(command(who...) + "\n" + r.script.String())
 	}
 	if r.starting != nil {
 		c.Dir = "/" // a server would keep any other in use
