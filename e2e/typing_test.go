@@ -12,11 +12,11 @@ import (
 
 // interceptor is a tmux that runs one action in place of the first call to type, and another in place of the first fence.
 const interceptor = `#!/bin/sh
-tmux=%q socket=$3 args=$*
+tmux=%q socket=$3
 [ "$4" = source-file ] || exec "$tmux" "$@"
 trap '' TERM
 script=$(cat)
-run() { printf '%%s\n' "$1" | "$tmux" $args; }
+run() { printf '%%s\n' "$1" | "$tmux" -u -S "$socket" source-file -; }
 crash() { kill -KILL $PPID; }
 case $script in
 *paste-buffer*) mkdir ~/typing 2>/dev/null && { printf %%s "$script" >~/typing/call; %s; exit; } ;;

@@ -46,18 +46,14 @@ var silences = []struct {
 
 // request is one run of a tmux client.
 type request struct {
-	starting []string // the arguments that start a server
-	commands []string
-	script   *script  // for its stdin
+	commands []string // or
+	script   *script
+	starting []string // the arguments that start a server for the script
 	env      []string // nil gives it next to none
 }
 
-func (sc *script) request() request {
-	return request{commands: []string{"source-file", "-"}, script: sc}
-}
-
 func (s Server) run(ctx context.Context, sc *script) (string, error) {
-	return s.call(ctx, sc.request())
+	return s.call(ctx, request{script: sc})
 }
 
 // do runs one short command whose arguments are all amux's own.
@@ -123,10 +119,13 @@ func silent(err error) bool { return errors.Is(err, errUnreached) || errors.Is(e
 // That rules out show-buffer, which needs stdout to itself.
 func (s Server) once(ctx context.Context, r request) (string, error) {
 	who := []string{"display-message", "-p", "#{pid}"}
-	c := proc.Cmd{Args: slices.Concat(who, []string{";"}, r.commands), Env: r.env}
-	if r.script != nil {
-		// With a command before source-file, tmux 3.3a crashed when callers were killed.
-		c.Args = slices.Concat(r.starting, r.commands)
+	c := proc.Cmd{Env: r.env}
+	if r.script == nil {
+		c.Args = slices.Concat(who, []string{";"}, r.commands)
+	} else {
+		// Nothing may print before the script is read. If the client dies while output for it is queued,
+		// the server frees the script twice and crashes (file_read_done, then server_client_lost).
+		c.Args = slices.Concat(r.starting, []string{"source-file", "-"})
 		c.Stdin = strings.NewReader(command(who...) + "\n" + r.script.String())
 	}
 	if r.starting != nil {

@@ -33,8 +33,7 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 
 // tryStart lets tmux start a server only while none is noted, since it would start a second for a deleted socket.
 func (s Server) tryStart(ctx context.Context, config string, env []string, sc *script) (string, error) {
-	r := sc.request()
-	r.env = env
+	r := request{script: sc, env: env}
 	release, err := lock.Exclusive(ctx, s.Note)
 	if err != nil {
 		return "", err
