@@ -29,7 +29,15 @@ func Possible() bool { return term.IsTerminal(unix.Stdin) && term.IsTerminal(uni
 type Feed[T any] struct {
 	Interval time.Duration
 	Read     func() (T, error)
-	Lively   func(T) bool // whether it may change unannounced; nil for never
+	Lively   func(T) bool // whether it is likely to change unannounced
+	Calm     bool         // unless it is lively, it is read only as often as the clock steps
+}
+
+func (f Feed[T]) pause(p pace, data T) time.Duration {
+	if f.Calm && !f.Lively(data) {
+		return clockStep
+	}
+	return p.pause()
 }
 
 // Reading is the message that brings a feed's data.
@@ -82,14 +90,14 @@ func Run[T any](ctx context.Context, client *ops.Client, m tea.Model, preview *P
 	m.Update(last)
 	program := tea.NewProgram(m)
 	go func() {
-		for p := (pace{interval: feed.Interval}); changes.Wait(ctx, p.pause()) == nil; {
+		for p := (pace{interval: feed.Interval}); changes.Wait(ctx, feed.pause(p, last.Data)) == nil; {
 			data, err := feed.Read()
 			next := Reading[T]{Data: data, Now: time.Now()}
 			if err != nil {
 				next.Err = err.Error()
 			}
 			changed := next.Err != last.Err || !reflect.DeepEqual(next.Data, last.Data)
-			p.saw(changed || feed.Lively != nil && feed.Lively(data))
+			p.saw(changed || feed.Lively(data))
 			if changed || next.Now.Sub(last.Now) >= clockStep {
 				last = next
 				program.Send(next)
