@@ -14,7 +14,7 @@ import (
 )
 
 // Version is the release's number.
-const Version = "0.3.0"
+const Version = "0.3.1"
 
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{

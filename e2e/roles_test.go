@@ -36,6 +36,7 @@ func TestRolesOverrideAndAreReadLeniently(t *testing.T) {
 		"---\nmodel: big\n":              "bad.md:1: the front matter is not closed",
 		"---\n\ncolour: red\n---\n":      "line 3: field colour not found",
 		"---\nmodel: [\n---\n":           "bad.md: line 3",
+		"---\nmodel: a\n--- {}\n---\n":   "line 3: a second YAML document",
 		"---\naccess: root\n---\n":       "not an access level",
 		"---\nmodel: --dangerous\n---\n": "must be one word",
 		"-\x00-\x00-\x00":                "not UTF-8",

@@ -150,7 +150,9 @@ func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
 	r.Is("taking the socket", os.Rename(other, r.Socket()), nil)
 	const advice = "end the second with `tmux -L amux-root kill-server`"
 	r.Fails(advice, "peek", a.Name)
-	r.Fails(advice, "restore")
+	r.Is("how often restore says it", strings.Count(r.Fails(advice, "restore").Err, advice), 1)
+	r.Amux("send", "--no-wait", a.Name, "held")
+	r.Eventually("the reason for the wait", func() bool { return strings.Contains(r.Amux("messages"), "a second tmux server") })
 	r.Tmux("set-option", "-s", "exit-empty", "off", ";", "kill-session")
 	r.Fails(advice, "restore")
 	r.Says(r.Try("doctor").Out, advice)

@@ -90,9 +90,12 @@ func (c courier) step(ctx context.Context, m Message) (bool, error) {
 		return false, nil
 	}
 	panes, err := c.Tmux.Look(ctx, a.Pane)
+	if err != nil {
+		return false, errors.Join(err, m.hold(c.DB, "its pane cannot be read: "+err.Error()))
+	}
 	pane := panes[a.Pane]
-	if err != nil || pane.Dead || pane.PID != a.Process.PID() {
-		return false, err
+	if pane.Dead || pane.PID != a.Process.PID() {
+		return false, nil
 	}
 	s, err := situationOf(c.DB, m, a, pane)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"amux/agents"
 	"amux/events"
@@ -26,11 +27,19 @@ var Restore = Op[grid.Restore, []grid.Restored]{"restore", func(ctx context.Cont
 	}
 	s.Wake()
 	if !req.DryRun {
-		err = errors.Join(err, s.reengage(ctx, req.Workspace))
+		err = also(err, s.reengage(ctx, req.Workspace))
 	}
 	_, listErr := s.current(ctx)
-	return restored, errors.Join(err, listErr)
+	return restored, also(err, listErr)
 }}
+
+// also joins two errors, unless the first says it already: a server that cannot be reached fails every step alike.
+func also(err, next error) error {
+	if err != nil && next != nil && strings.Contains(err.Error(), next.Error()) {
+		return err
+	}
+	return errors.Join(err, next)
+}
 
 // Where names a workspace and a task. Either may be empty.
 type Where struct{ Workspace, Task string }

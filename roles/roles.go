@@ -97,7 +97,10 @@ func Parse(d config.Document) (r Role, err error) {
 		decoder.KnownFields(true)
 		err := decoder.Decode(&r)
 		if err == nil { // YAML stops at the end of a value, and a limit below it would go unseen
-			err = cmp.Or(decoder.Decode(new(yaml.Node)), errors.New("a second YAML document starts"))
+			var next yaml.Node
+			if err = decoder.Decode(&next); err == nil {
+				err = fmt.Errorf("line %d: a second YAML document starts", next.Line)
+			}
 		}
 		if !errors.Is(err, io.EOF) {
 			cause := strings.NewReplacer("yaml: ", "", "construct errors:", "", "cannot construct", "cannot read", " in type roles.Role", "", " into roles.Role", "").Replace(err.Error())
