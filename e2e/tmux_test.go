@@ -45,6 +45,21 @@ func TestUsersAmuxTmuxConfigComesLast(t *testing.T) {
 	}
 }
 
+func TestAMistakeInTheTmuxConfigIsReportedAndStopsNothing(t *testing.T) {
+	t.Parallel()
+	for _, first := range [][]string{{"spw", "shop", "-a", "cat"}, {"board", "--auto"}} {
+		for config, want := range map[string]string{"\nbogus\n": "tmux.conf:2: unknown command: bogus", "set -g bogus on\n": "invalid option: bogus"} {
+			r := gatedBoard(t)
+			r.Write(filepath.Join(r.Home, ".config/amux/tmux.conf"), config)
+			res := r.Try(first...)
+			r.Want(res, 0)
+			if first[0] != "spw" || r.Format("%0", "#{pane_mode}") != "view-mode" { // where tmux 3.3 puts it, given a pane
+				r.Says(res.Err, want)
+			}
+		}
+	}
+}
+
 func TestT2NamesMatchExactly(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

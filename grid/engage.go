@@ -21,11 +21,11 @@ func (k Keeper) Engage(ctx context.Context, workspaceID string) (proc.ID, error)
 	if err := Link(k.Run(), true); err != nil {
 		return "", err
 	}
-	if err := k.writeTmuxConfig(); err != nil {
+	boot, err := k.boot()
+	if err != nil {
 		return "", err
 	}
-	env := k.CleanEnv()
-	pid, err := k.Tmux.Hold(ctx, k.Run().TmuxConfig(), env, "env_"+workspaceID, encodeEnv(env))
+	pid, err := k.Tmux.Hold(ctx, boot, "env_"+workspaceID, encodeEnv(boot.Env))
 	return proc.Identify(pid), err
 }
 

@@ -30,25 +30,28 @@ func (k Keeper) closeGate(ctx context.Context, t agents.Task) (lock.Release, err
 // gate is removed only when its task ends: a launcher that found a new file would not wait.
 func gate(h events.Hub, taskID string) string { return h.Run().Lock("gate." + taskID) }
 
-func (k Keeper) writeTmuxConfig() error {
+// boot writes the configuration that a new server would need.
+func (k Keeper) boot() (tmuxctl.Boot, error) {
+	boot := tmuxctl.Boot{Config: k.Run().TmuxConfig(), Env: k.CleanEnv(), Say: k.Say}
 	configDir, err := paths.ConfigDir()
 	if err != nil {
-		return err
+		return boot, err
 	}
 	config := []byte(tmuxctl.Config(filepath.Join(configDir, "tmux.conf")))
-	if old, _ := os.ReadFile(k.Run().TmuxConfig()); string(old) == string(config) {
-		return nil
+	if old, _ := os.ReadFile(boot.Config); string(old) == string(config) {
+		return boot, nil
 	}
-	return renameio.WriteFile(k.Run().TmuxConfig(), config, 0o600)
+	return boot, renameio.WriteFile(boot.Config, config, 0o600)
 }
 
 func (k Keeper) openWindow(ctx context.Context, t agents.Task, team []agents.Agent, session string) ([]tmuxctl.Pane, error) {
-	if err := k.writeTmuxConfig(); err != nil {
+	boot, err := k.boot()
+	if err != nil {
 		return nil, err
 	}
 	g := tmuxctl.Grid{
 		Session: session, Workspace: t.Workspace, WorkspaceID: t.WorkspaceID, Task: t.Name, TaskID: t.ID,
-		Dir: t.Dir, Rows: t.Rows, Cols: t.Cols, Config: k.Run().TmuxConfig(), Env: k.CleanEnv(),
+		Dir: t.Dir, Rows: t.Rows, Cols: t.Cols, Boot: boot,
 	}
 	g.Cells = k.cells(t, team)
 	if len(team) != t.Rows*t.Cols {

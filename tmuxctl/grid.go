@@ -25,9 +25,7 @@ type Grid struct {
 	Dir                    string
 	Rows, Cols             int
 	Cells                  []Cell
-
-	Config string   // the file that a new server starts with
-	Env    []string // and its environment
+	Boot                   Boot
 }
 
 // Open creates the grid, and the server if there is none. It returns the panes in the order of the cells.
@@ -78,7 +76,7 @@ func (s Server) openWindow(ctx context.Context, g Grid) (Pane, error) {
 		command("set-option", "-w", "-t", target, optionTaskID, g.TaskID),
 		resize(target, g.Rows, g.Cols))
 
-	out, err := s.start(ctx, g.Config, g.Env, &sc)
+	out, err := s.start(ctx, g.Boot, &sc)
 	panes, err := made(out, 1, err)
 	if err != nil {
 		return Pane{}, err

@@ -16,14 +16,25 @@ import (
 	"amux/internal/proc"
 )
 
-// start runs a script that prints something, first starting the server, with that configuration and environment, if there is none.
-func (s Server) start(ctx context.Context, config string, env []string, sc *script) (string, error) {
+// Boot is what a new server starts with.
+type Boot struct {
+	Config string // a file
+	Env    []string
+	Say    func(string) // gets each of tmux's complaints about the configuration
+}
+
+// start runs a script that prints one line, first starting the server if there is none.
+func (s Server) start(ctx context.Context, boot Boot, sc *script) (string, error) {
 	if err := s.makeDir(); err != nil {
 		return "", err
 	}
 	// A server that is shutting down may drop a connection, or dismiss its client before the script has run.
 	for range 100 {
-		if out, err := s.tryStart(ctx, config, env, sc); err == nil && out != "" || err != nil && !errors.Is(err, ErrNoServer) {
+		if out, err := s.tryStart(ctx, boot, sc); err == nil && out != "" || err != nil && !errors.Is(err, ErrNoServer) {
+			out, complaints, _ := strings.Cut(out, "\n") // they follow the first script that a server runs
+			for line := range strings.Lines(complaints) {
+				boot.Say("tmux says of its configuration: " + strings.TrimSpace(line))
+			}
 			return out, err
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -32,15 +43,15 @@ func (s Server) start(ctx context.Context, config string, env []string, sc *scri
 }
 
 // tryStart lets tmux start a server only while none is noted, since it would start a second for a deleted socket.
-func (s Server) tryStart(ctx context.Context, config string, env []string, sc *script) (string, error) {
-	r := request{script: sc, env: env}
+func (s Server) tryStart(ctx context.Context, boot Boot, sc *script) (string, error) {
+	r := request{script: sc, env: boot.Env}
 	release, err := lock.Exclusive(ctx, s.Note)
 	if err != nil {
 		return "", err
 	}
 	defer release()
 	if s.process() == "" {
-		r.starting = []string{"-f", config, "start-server", ";"}
+		r.starting = []string{"-f", boot.Config, "start-server", ";"}
 	} else {
 		release()
 	}
@@ -98,14 +109,14 @@ func (s Server) Check(ctx context.Context) error {
 }
 
 // Hold starts a server that stays up with no session, and gives it a value to keep. It returns the server's pid.
-func (s Server) Hold(ctx context.Context, config string, env []string, key, value string) (int, error) {
+func (s Server) Hold(ctx context.Context, boot Boot, key, value string) (int, error) {
 	var sc script
 	sc.add(command("set-option", "-s", "exit-empty", "off"), command("set-option", "-s", "@amux_"+key, value), command("display-message", "-p", "#{pid}"))
-	out, err := s.start(ctx, config, env, &sc)
+	out, err := s.start(ctx, boot, &sc)
 	if err != nil {
 		return 0, err
 	}
-	return strconv.Atoi(strings.TrimSpace(out))
+	return strconv.Atoi(out)
 }
 
 // Held returns a value that Hold gave the server, or "".

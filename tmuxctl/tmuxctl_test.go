@@ -27,11 +27,12 @@ func open(t *testing.T, rows, cols int) (Server, []Pane) {
 	}
 	s := Server{Socket: Socket(filepath.Join(dir, "socket")), Note: filepath.Join(dir, "note")}
 	t.Cleanup(func() { _, _ = s.do(context.Background(), "kill-server"); _ = os.RemoveAll(dir) })
-	g := Grid{Workspace: "w", WorkspaceID: "w", Task: "t", TaskID: "t", Dir: dir, Rows: rows, Cols: cols, Config: filepath.Join(dir, "conf")}
+	g := Grid{Workspace: "w", WorkspaceID: "w", Task: "t", TaskID: "t", Dir: dir, Rows: rows, Cols: cols}
+	g.Boot = Boot{Config: filepath.Join(dir, "conf"), Say: func(complaint string) { t.Error(complaint) }}
 	for i := range rows * cols {
 		g.Cells = append(g.Cells, Cell{Argv: []string{"cat", "-"}, Name: fmt.Sprint(i)})
 	}
-	if err := os.WriteFile(g.Config, []byte(Config(filepath.Join(dir, "none"))), 0o600); err != nil {
+	if err := os.WriteFile(g.Boot.Config, []byte(Config(filepath.Join(dir, "none"))), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	panes, err := s.Open(t.Context(), g)
