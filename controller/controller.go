@@ -69,6 +69,7 @@ func Run(ctx context.Context, state paths.State, socket tmuxctl.Socket, server p
 	}
 	if !server.Alive() {
 		_ = os.Remove(run.Lock(name))
+		c.Wake()           // whoever looks now finds the agents dead
 		c.notifiers.Lock() // a WaitGroup cannot be waited for while more may start
 		return nil
 	}

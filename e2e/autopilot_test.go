@@ -12,9 +12,6 @@ import (
 
 	"amux/board"
 	"amux/e2e/rig"
-	"amux/events"
-	"amux/internal/paths"
-	"amux/tmuxctl"
 )
 
 // piloted has a workflow of one phase, and these cards: each is the flags of its `card add`.
@@ -152,11 +149,7 @@ func TestAnIdleAutopilotWakesNobody(t *testing.T) {
 	r.AwaitStep(2, board.Gated)
 	r.AwaitTurns(3, "build")
 	r.AwaitEscalation(5, "is not a workflow")
-	bell, err := events.Hub{State: paths.State(r.State), Tmux: tmuxctl.Server{Socket: tmuxctl.Socket(r.Socket())}}.Bells().Listen(events.TopicChanges)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer bell.Close()
+	bell := r.Changes()
 	r.Eventually("a whole round of its clocks passes without a ring", func() bool {
 		select {
 		case <-bell.C:

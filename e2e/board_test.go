@@ -171,6 +171,24 @@ func TestBoardSaysWhenTheAutopilotHasLostItsServer(t *testing.T) {
 	r.Says(r.Amux("board", "--auto"), waiting)
 }
 
+func TestScreensAreWokenWhenTheServerDies(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Team("bot")
+	serving := func() bool { return r.Ringing(ops.ControllerName("")) }
+	r.Eventually("the controller serves", serving)
+	changes := r.Changes()
+	r.CrashServer()
+	r.Eventually("a ring that finds the controller gone", func() bool {
+		select {
+		case <-changes.C:
+			return !serving()
+		default:
+			return false
+		}
+	})
+}
+
 func TestBoardShowsEveryWorkspaceOutsideARepository(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

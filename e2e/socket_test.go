@@ -153,12 +153,14 @@ func TestASecondServerOnTheSocketKillsNobody(t *testing.T) {
 	r.Is("how often restore says it", strings.Count(r.Fails(advice, "restore").Err, advice), 1)
 	r.Amux("send", "--no-wait", a.Name, "held")
 	r.Eventually("the reason for the wait", func() bool { return strings.Contains(r.Amux("messages"), "a second tmux server") })
+	r.Says(r.Amux("monitor"), "a second tmux server")
 	r.Tmux("set-option", "-s", "exit-empty", "off", ";", "kill-session")
 	r.Fails(advice, "restore")
 	r.Says(r.Try("doctor").Out, advice)
 	r.CrashServer()
 	r.Is("what restore finds", restoreActions(r), "")
 	r.Amux("send", a.Name, "still there?")
+	r.Is("what it got", strings.Join(r.Bodies(a), ", "), "held, still there?")
 }
 
 func TestAServerThatAClientKeepsFromExitingIsDown(t *testing.T) {

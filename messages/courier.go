@@ -91,7 +91,7 @@ func (c courier) step(ctx context.Context, m Message) (bool, error) {
 	}
 	panes, err := c.Tmux.Look(ctx, a.Pane)
 	if err != nil {
-		return false, errors.Join(err, m.hold(c.DB, "its pane cannot be read: "+err.Error()))
+		return false, errors.Join(err, m.hold(c.DB, a.Name+"'s pane cannot be read: "+err.Error()))
 	}
 	pane := panes[a.Pane]
 	if pane.Dead || pane.PID != a.Process.PID() {

@@ -83,7 +83,7 @@ func emit(ctx context.Context, s *Session, req EmitRequest) (json.RawMessage, er
 		return nil, err
 	case after.State != before.State:
 		s.announce(ctx, after, req.Kind == "" && req.Pane == "")
-	case len(proved) > 0 || answered || after.Reporter != before.Reporter:
+	case len(proved) > 0 || answered || after.Reporter != before.Reporter, after.State != agents.Busy && after.Detail != before.Detail:
 		s.Wake(after.ID)
 	default:
 		s.Bells().Ring(events.TopicLog)

@@ -9,12 +9,15 @@ import (
 	"time"
 )
 
-// The pauses only move the instant of death about. No outcome depends on them.
+// The pauses only move the instant of death about. Sound code passes whatever their length.
 func TestTheServerOutlivesCallersThatDieAtAnyInstant(t *testing.T) {
 	t.Parallel()
 	s, _ := open(t, 1, 1)
 	server := s.process()
-	signal := func(sig syscall.Signal) { _ = syscall.Kill(server.PID(), sig) } // Check reports a server that is gone
+	if server == "" {
+		t.Fatal("the server's process is not noted")
+	}
+	signal := func(sig syscall.Signal) { _ = syscall.Kill(server.PID(), sig) } // the round's last call finds out if it is gone
 	var sc script
 	sc.add("#" + strings.Repeat("x", 70_000)) // tmux takes two reads for it, and may try to write between them
 	for round := range 200 {

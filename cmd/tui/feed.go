@@ -33,8 +33,8 @@ type Feed[T any] struct {
 	Calm     bool         // unless it is lively, it is read only as often as the clock steps
 }
 
-func (f Feed[T]) pause(p pace, data T) time.Duration {
-	if f.Calm && !f.Lively(data) {
+func (f Feed[T]) pause(p pace, last Reading[T]) time.Duration {
+	if f.Calm && last.Err == "" && !f.Lively(last.Data) {
 		return clockStep
 	}
 	return p.pause()
@@ -90,7 +90,7 @@ func Run[T any](ctx context.Context, client *ops.Client, m tea.Model, preview *P
 	m.Update(last)
 	program := tea.NewProgram(m)
 	go func() {
-		for p := (pace{interval: feed.Interval}); changes.Wait(ctx, feed.pause(p, last.Data)) == nil; {
+		for p := (pace{interval: feed.Interval}); changes.Wait(ctx, feed.pause(p, last)) == nil; {
 			data, err := feed.Read()
 			next := Reading[T]{Data: data, Now: time.Now()}
 			if err != nil {

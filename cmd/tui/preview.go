@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"amux/internal/text"
 	"amux/ops"
 )
 
@@ -18,7 +21,7 @@ func Capture(ctx context.Context, client *ops.Client, name string) Screen {
 	}
 	res, err := ops.Peek.Call(ctx, client, ops.PeekRequest{Agent: name, Colour: true})
 	if err != nil {
-		res.Screen = Dim("(no pane)")
+		res.Screen = Dim(ansi.Wordwrap(text.Line(err.Error(), 300), 40, "")) // as narrow as a preview gets
 	}
 	return Screen{name, res.Screen}
 }

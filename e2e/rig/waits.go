@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"amux/events"
 	"amux/internal/bell"
+	"amux/internal/paths"
 	"amux/internal/proc"
 )
 
@@ -19,6 +21,17 @@ func (r *Rig) Ringing(prefix string) (found bool) {
 		return nil
 	})
 	return found
+}
+
+// Changes listens to what the screens listen to.
+func (r *Rig) Changes() *bell.Bell {
+	r.T.Helper()
+	changes, err := bell.Board(paths.State(r.State).Socket(r.Socket()).Bells()).Listen(events.TopicChanges)
+	if err != nil {
+		r.T.Fatal(err)
+	}
+	r.T.Cleanup(changes.Close)
+	return changes
 }
 
 // Running waits for a process of the rig whose command line starts with prefix.
