@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,13 +13,11 @@ import (
 // The race detector takes several times a program's memory, so it gets more.
 func memoryCap() string {
 	kilobytes := 1 << 20
-	if racing() {
+	if rig.Racing {
 		kilobytes *= 8
 	}
 	return fmt.Sprint("ulimit -d ", kilobytes, "; ", longTexts)
 }
-
-func racing() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }
 
 const longTexts = `many() { yes "$2" | head -n "$1" | tr -d '\n'; }; endless() { yes "$1" | tr -d '\n'; }; `
 
@@ -28,7 +25,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const fresh = "mkdir -p .amux/roles .amux/workflows ~/.config/amux/roles; "
 	loud := "1200000000" // bytes: more than the cap
-	if racing() {
+	if rig.Racing {
 		loud = "400000000" // neither reaches its cap, and it copies too slowly for more
 	}
 	for name, c := range map[string]struct {

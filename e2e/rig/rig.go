@@ -151,8 +151,16 @@ func (r *Rig) Read(path string) string {
 	return string(data)
 }
 
+// Racing reports whether amux is built with the race detector.
+var Racing = strings.Contains(os.Getenv("GOFLAGS"), "-race")
+
 // Patience is how long a test waits for anything. It is long so that a loaded machine fails nothing.
-const Patience = 90 * time.Second
+var Patience = func() time.Duration {
+	if Racing {
+		return 6 * time.Minute // reading a payload of 64 MB is many times slower
+	}
+	return 90 * time.Second
+}()
 
 // Eventually waits for a condition.
 func (r *Rig) Eventually(what string, holds func() bool) {
