@@ -11,6 +11,11 @@ import (
 
 var errDamaged error = sqlite3.Error{Code: sqlite3.ErrCorrupt}
 
+func busy(err error) bool {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	return ok && cause.Code == sqlite3.ErrBusy
+}
+
 // Explain adds the cause and the next step to an error from the store at path.
 func Explain(err error, path string) error {
 	cause, ok := errors.AsType[sqlite3.Error](err)

@@ -10,3 +10,5 @@ var errDamaged = errors.ErrUnsupported
 
 // Explain returns err.
 func Explain(err error, _ string) error { return err }
+
+func busy(error) bool { return false }

@@ -30,9 +30,6 @@ type DB struct {
 	file os.FileInfo
 }
 
-// busyTimeout is how many milliseconds a writer waits for the others.
-const busyTimeout = "20000"
-
 // Open opens the store at path, creating and migrating it as needed.
 func Open(ctx context.Context, path string) (*DB, error) {
 	file, err := os.Stat(path)
@@ -43,7 +40,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, fmt.Errorf("open the store: %w; make its directory writable, or set XDG_STATE_HOME", err)
 	}
 	// Immediate transactions queue for the write lock; a deferred one fails when it upgrades.
-	conn, err := connect(path, "mode=rw&_txlock=immediate&_sync=NORMAL&_busy_timeout="+busyTimeout)
+	conn, err := connect(path, fmt.Sprint("mode=rw&_txlock=immediate&_sync=NORMAL&_busy_timeout=", busyTimeout.Milliseconds()))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +82,7 @@ func create(ctx context.Context, path string) (os.FileInfo, error) {
 
 // Tx runs f in a write transaction, which it commits unless f fails.
 func (db *DB) Tx(f func(tx Querier) error) error {
-	tx, err := db.Beginx()
+	tx, err := db.inTurn(db.Beginx)
 	if err != nil {
 		return err
 	}
