@@ -61,8 +61,12 @@ func Add(q store.Querier, at Place, n *Note) error {
 		return errors.New("only an agent can keep a note to itself; pass --pane, or another --scope")
 	}
 	n.Time = store.Now()
-	return q.Get(&n.ID, `INSERT INTO notes (ts, task_id, author_id, author, scope, audience, kind, text, workspace_id, pinned) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+	result, err := q.Exec(`INSERT INTO notes (ts, task_id, author_id, author, scope, audience, kind, text, workspace_id, pinned) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		n.Time, at.TaskID, at.AgentID, n.Author, n.Scope, audience, n.Kind, n.Text, at.WorkspaceID, n.Pinned)
+	if err == nil {
+		n.ID, err = result.LastInsertId()
+	}
+	return err
 }
 
 func oneOf(what, value string, allowed []string) error {

@@ -39,7 +39,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w; make its directory writable, or set XDG_STATE_HOME", err)
 	}
-	// Immediate transactions queue for the write lock; a deferred one fails when it upgrades.
+	// Immediate transactions wait for the write lock; a deferred one fails when it upgrades.
 	conn, err := connect(path, fmt.Sprint("mode=rw&_txlock=immediate&_sync=NORMAL&_busy_timeout=", busyTimeout.Milliseconds()))
 	if err != nil {
 		return nil, err
