@@ -184,13 +184,13 @@ func (c courier) resume(ctx context.Context, m Message) (bool, error) {
 	if !ok || pane.PID != c.agent.Process.PID() || pane.Typed == m.Receipt {
 		return true, m.markSent(c.DB)
 	}
-	if !pane.Dead && pane.Typed == m.pastedMark() {
+	if !pane.Dead && m.pastedBy(pane.Typed) {
 		return c.enter(ctx, m, pane)
 	}
 	if !pane.Dead {
 		// The killed call may still be on its way. Any new mark stops it, even another successor's.
 		mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: agents.NewID()})
-		if err != nil || mark == pane.Typed || mark == m.Receipt || mark == m.pastedMark() {
+		if err != nil || mark == pane.Typed || mark == m.Receipt || m.pastedBy(mark) {
 			return false, err
 		}
 	}

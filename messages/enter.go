@@ -3,54 +3,55 @@ package messages
 import (
 	"context"
 	"strings"
-	"time"
 	"unicode"
 
 	"amux/agents"
+	"amux/internal/store"
 	"amux/providers"
 	"amux/tmuxctl"
 )
 
 // Some CLIs take Enter only a while after a paste. The two are then separate acts of typing, and the pane's
-// mark says how far a message has got: pastedMark after the first, its receipt after the second.
+// mark says how far a message has got: it starts with pastedMark after the first, and is the receipt after the second.
 func (m Message) pastedMark() string { return m.Receipt + "-pasted" }
 
-// enter presses Enter for a message that is pasted, once its CLI has shown it for its pause and shows nothing else.
+func (m Message) pastedBy(mark string) bool { return strings.HasPrefix(mark, m.pastedMark()) }
+
+// enter presses Enter for a message that is pasted, once its CLI has shown it, shows nothing else, and will take the key.
 func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool, error) {
-	p := providers.Named(c.agent.Provider)
+	p, late := providers.Named(c.agent.Provider), m.Sent.Age() >= proofWait
 	ready := func(pane tmuxctl.Pane) bool {
 		sight := p.Read(pane, Contact(c.agent))
-		if m.Sent.Age() >= proofWait && pastePlaceholder().MatchString(sight.Draft) {
+		if late && pastePlaceholder().MatchString(sight.Draft) {
 			return false // after so long, it may stand for a person's paste
 		}
-		return pane.Typed == m.pastedMark() && sight.State == agents.Idle && sight.Draft != "" && m.endsAs(sight.Draft)
+		return m.pastedBy(pane.Typed) && sight.State == agents.Idle && sight.Draft != "" && m.endsAs(sight.Draft)
 	}
 	if ready(pane) {
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(p.Pause):
-		}
-		panes, err := c.Tmux.Look(ctx, pane.ID)
+		last, settled, err := p.Settle(ctx, c.Tmux, pane, m.pastedMark(), ready)
 		if err != nil {
 			return false, err
 		}
-		pane = panes[pane.ID]
-		if ready(pane) {
+		if pane = last; settled {
+			pressed := store.Now()
 			mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: m.Receipt, Raw: "\r", Still: true})
-			if err != nil || mark == m.Receipt {
-				return true, err // resume reads the mark
+			if err != nil {
+				return false, err // resume reads the mark
+			}
+			if mark == m.Receipt {
+				m.Sent = pressed // the wait for proof begins now
+				return true, m.markSent(c.DB)
 			}
 		}
 	}
-	if m.Sent.Age() < proofWait {
+	if !late {
 		return false, nil
 	}
-	if sight := p.Read(pane, Contact(c.agent)); sight.State == agents.Idle && sight.Blank && pane.Typed == m.pastedMark() {
+	if sight := p.Read(pane, Contact(c.agent)); sight.State == agents.Idle && sight.Blank && m.pastedBy(pane.Typed) {
 		return true, m.unsend(c.DB, c.agent.Name+" did not take the paste") // with no Enter, it has surely not arrived
 	}
 	defer c.Wake(c.agent.ID)
-	return true, m.finish(c.DB, Undelivered, c.agent.Name+"'s input box changed as the text went in, so Enter was not pressed")
+	return true, m.finish(c.DB, Undelivered, c.agent.Name+"'s input box changed or froze as the text went in, so Enter was not pressed")
 }
 
 // endsAs reports whether a box ends as this message does, and no person has typed before or after it.

@@ -17,7 +17,7 @@ func (m *Message) claim(q store.Querier, route Route, receipt string) (bool, err
 }
 
 func (m Message) markSent(q store.Querier) error {
-	_, err := q.Exec(`UPDATE messages SET stage = 'sent' WHERE id = ? AND stage = 'sending'`, m.ID)
+	_, err := q.Exec(`UPDATE messages SET stage = 'sent', sent = ? WHERE id = ? AND stage = 'sending'`, m.Sent, m.ID)
 	return err
 }
 

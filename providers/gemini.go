@@ -24,8 +24,9 @@ var gemini = Provider{
 	Command: geminiCommand,
 	Read:    geminiRead,
 	Disarm:  geminiDisarm,
-	// For 40 ms after a paste, and until it has drawn again, it takes Enter as a new line.
+	// After a paste it takes Enter as a new line until a 40 ms timer, a frame and that frame's effects have run.
 	Pause: 300 * time.Millisecond,
+	Turns: 4,
 	Erase: eraseByLine,
 	// It restarts itself with the same arguments, as after its trust dialog, and would take the prompt twice.
 	TypesFirst: true,

@@ -46,6 +46,8 @@ type Provider struct {
 	Inbox Inbox
 	// Pause, if set, is how long a paste must have been in the box before Enter.
 	Pause time.Duration
+	// Turns is how many turns its event loop needs after that pause, since a loaded CLI may stand still through it.
+	Turns int
 	// Erase, if set, replaces the keys that empty its box.
 	Erase string
 	// EarlyBox means that it draws its box before it is ready, which it is only once it has greeted.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"amux/agents"
 	"amux/e2e/mockmodel"
 	"amux/events"
 	"amux/providers"
 	"amux/skill"
+	"amux/tmuxctl"
 )
 
 func TestBriefingOutlivesTheContext(t *testing.T) {
@@ -39,8 +39,16 @@ func (s subject) submit(line string) {
 	s.T.Helper()
 	s.Eventually("its box is empty", func() bool { return s.sight().State == agents.Idle && s.sight().Blank })
 	s.Tmux("set-buffer", "--", line, ";", "paste-buffer", "-dp", "-t", s.a.Pane)
-	s.Eventually("its box holds the line", func() bool { return s.sight().State == agents.Idle && s.sight().Draft != "" })
-	time.Sleep(providers.Named(s.provider).Pause)
+	p := providers.Named(s.provider)
+	holds := func(pane tmuxctl.Pane) bool {
+		sight := p.Read(pane, providers.Contact{})
+		return sight.State == agents.Idle && sight.Draft != ""
+	}
+	s.Eventually("its box holds the line", func() bool { return holds(s.pane()) })
+	s.Eventually("it will take Enter", func() bool {
+		_, settled, err := p.Settle(s.T.Context(), s.server(), s.pane(), "test", holds)
+		return settled && err == nil
+	})
 	s.keys("Enter")
 	s.Eventually("it takes the line", func() bool { return s.sight().Blank })
 }

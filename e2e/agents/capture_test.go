@@ -19,9 +19,11 @@ import (
 
 var capture = flag.Bool("capture", false, "rewrite providers/testdata from the real CLIs")
 
+func (c *cli) server() tmuxctl.Server { return tmuxctl.Server{Socket: tmuxctl.Socket(c.Socket())} }
+
 func (c *cli) pane() tmuxctl.Pane {
 	c.T.Helper()
-	panes, err := tmuxctl.Server{Socket: tmuxctl.Socket(c.Socket())}.Look(c.T.Context(), c.a.Pane)
+	panes, err := c.server().Look(c.T.Context(), c.a.Pane)
 	if err != nil {
 		c.T.Fatal(err)
 	}

@@ -475,7 +475,7 @@ func TestBetweenPasteAndEnter(t *testing.T) {
 			c.Eventually("it is pasted", func() bool { return c.pane().Typed != before })
 			_ = syscall.Kill(controller.PID(), syscall.SIGKILL)
 			c.Eventually("the controller is gone", func() bool { return !controller.Alive() })
-			if strings.HasSuffix(c.pane().Typed, "-pasted") {
+			if strings.Contains(c.pane().Typed, "-pasted") {
 				return m
 			}
 			c.turn("too late; again")
@@ -500,6 +500,29 @@ func TestBetweenPasteAndEnter(t *testing.T) {
 	c.keys("-N", fmt.Sprint(len("and mine")), "BSpace") // what is left is amux's to erase
 	c.until(next, messages.Delivered, "")
 	c.arrived(0, m.Body, "and mine")
+}
+
+// stalls makes Node stand still after each write to the terminal, as it does on a loaded machine, while a file exists.
+const stalls = `
+const fs = require("node:fs"), write = process.stdout.write;
+let due = false;
+process.stdout.write = function (...args) {
+	if (!due && fs.existsSync(__filename + ".on")) {
+		due = true;
+		process.nextTick(() => { due = false; Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500); });
+	}
+	return write.apply(this, args);
+};`
+
+func TestEnterWaitsForACLIThatStalls(t *testing.T) {
+	c := machine(t, "gemini")
+	script := filepath.Join(c.Root, "stalls.cjs")
+	c.Write(script, stalls)
+	c.Env = append(c.Env, "NODE_OPTIONS=--require "+script)
+	c.start().Write(script+".on", "")
+	for _, text := range []string{`ends in \`, "two\nlines", strings.Repeat("a long text\n", 40)} {
+		c.holds(c.turn(text).Text, strings.TrimSpace(text))
+	}
 }
 
 // Pi has no approvals of its own, so amux's extension reads each call.

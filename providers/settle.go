@@ -1,0 +1,49 @@
+package providers
+
+import (
+	"context"
+	"time"
+
+	"amux/agents"
+	"amux/internal/proc"
+	"amux/tmuxctl"
+)
+
+const (
+	// endOfLine changes nothing after a paste. A CLI that has read it has been once round its event loop.
+	endOfLine = "\x05"
+	// turnLimit ends one wait for a CLI that reads nothing.
+	turnLimit = 10 * time.Second
+)
+
+// Settle brings a CLI that shows a paste to where it takes Enter. It returns its last look at the pane, and whether
+// ready holds of that. A key goes only to a pane of which ready holds, and leaves a mark that starts with mark.
+func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, ready func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
+	sleep(ctx, p.Pause)
+	for turn := 0; ; turn++ {
+		// Unread keys may be a person's, which the screen does not show yet.
+		for began := time.Now(); proc.Unread(pane.TTY); sleep(ctx, time.Millisecond+time.Since(began)/4) {
+			if ctx.Err() != nil || time.Since(began) > turnLimit {
+				return pane, false, ctx.Err()
+			}
+		}
+		panes, err := tmux.Look(ctx, pane.ID)
+		if pane = panes[pane.ID]; err != nil || !ready(pane) {
+			return pane, false, err
+		}
+		if turn == p.Turns {
+			return pane, true, nil
+		}
+		keys := tmuxctl.Keys{Token: mark + "-" + agents.NewID(), Raw: endOfLine, Still: true}
+		if typed, err := tmux.Type(ctx, pane, keys); err != nil || typed != keys.Token {
+			return pane, false, err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
