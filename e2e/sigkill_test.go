@@ -188,8 +188,27 @@ func TestSavingWorkOutlivesAKill(t *testing.T) {
 	r.Is("the saved copy", r.Git("show", r.Git("for-each-ref", "--format=%(refname)", "refs/amux/saved")+":draft"), "work")
 }
 
-// Newer versions of git take this lock in every merge, so a kill can leave it.
-func TestALeftLockOnPackedRefsStopsOnlyDeletions(t *testing.T) {
+// Newer versions of git take this lock in every merge, so a kill can leave it. The hook stands for that instant.
+func TestALockOnPackedRefsThatAKilledMergeLeftIsRemoved(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	team, dir := committedTeam(r, 1)
+	lock, held := filepath.Join(r.Dir, ".git/packed-refs.lock"), filepath.Join(r.Root, "held")
+	r.Hook("post-merge", "[ -e "+held+" ] && exit; touch "+lock+"; echo $PPID >"+held+"; while kill -0 $PPID; do sleep 0.05; done")
+	amux := r.Command("amux", "integrate", "shop", "task0")
+	amux.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	r.Is("the start", amux.Start(), nil)
+	git := r.ProcessIn(held)
+	r.Is("the kill", syscall.Kill(-amux.Process.Pid, syscall.SIGKILL), nil)
+	_ = amux.Wait() // it fails, being killed
+	r.Crash(git)
+	r.Amux("integrate", "shop", "task0")
+	mergedOnce(r, team, dir)
+	r.Amux("kw", "shop", "--clean")
+	r.Is("the lock is there", r.Exists(lock), false)
+}
+
+func TestAnotherGitsLockOnPackedRefsStopsOnlyDeletions(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	team, dir := committedTeam(r, 1)

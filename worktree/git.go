@@ -27,8 +27,10 @@ func (d Dir) git(ctx context.Context, args ...string) (string, error) {
 func (d Dir) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
 	// Without optional locks, looking at a worktree never makes its agent's commit fail.
 	c.Env = append(append(environment(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.Env...)
+	unmark := d.markTaker(ctx, c.Args)
 	c.Name, c.Args = "git", slices.Concat([]string{"-C", string(d), "-c", fmt.Sprint("reftable.lockTimeout=", tableWait.Milliseconds())}, d.hookFlags(ctx), c.Args)
 	out, err := proc.Run(ctx, c)
+	unmark(err)
 	return strings.TrimSuffix(out, "\n"), d.nameTableLock(err)
 }
 
@@ -52,6 +54,7 @@ func (r Repo) gitWith(ctx context.Context, c proc.Cmd) (string, error) {
 // finish is git for a brief change of refs that nothing repairs. Cut short, it could lose a branch in the middle of its rename,
 // or leave a lock of the whole repository, whose owner nobody can tell.
 func (r Repo) finish(ctx context.Context, stdin string, args ...string) error {
+	r.unlockPacked(ctx)
 	_, err := r.gitWith(ctx, proc.Cmd{Args: args, Stdin: strings.NewReader(stdin), Finish: true})
 	return err
 }

@@ -25,6 +25,7 @@ func (r Repo) Remove(ctx context.Context, paths []string) error {
 	if err := r.SpareAbsent(ctx, paths...); err != nil {
 		return err
 	}
+	r.unlockPacked(ctx) // the marks go with the worktrees
 	// Renaming first means a kill never leaves a half-deleted tree that looks like uncommitted work.
 	for _, path := range paths {
 		_ = os.Remove(path + prepared)

@@ -26,7 +26,7 @@ func (d Dir) Change(ctx context.Context, repo Repo, branch string, commands func
 			return len(locks) > 0 || Dir(tableLock(admin)).Exists() || Dir(repo.branchLock(branch)).Exists()
 		}
 		for began := time.Now(); locked() && time.Since(began) < lockGrace && ctx.Err() == nil; {
-			time.Sleep(50 * time.Millisecond) // nothing announces it
+			time.Sleep(lockPoll)
 		}
 		if err = nil; locked() { // or Unlock could only take one that a living git has made since
 			err = d.Unlock(ctx, repo, branch)

@@ -12,6 +12,9 @@ import (
 // tableWait is how long git is told to wait for a reftable, which has one lock for all branches. Its own default is 100 ms.
 const tableWait = 10 * time.Second
 
+// lockPoll paces a wait for a lock to go, which nothing announces.
+const lockPoll = 50 * time.Millisecond
+
 // tableLock is that lock in a git directory. A linked worktree has a table of its own, for its HEAD.
 func tableLock(gitDir string) string { return filepath.Join(gitDir, "reftable", "tables.list.lock") }
 
@@ -47,16 +50,21 @@ func (d Dir) Unlock(ctx context.Context, repo Repo, branch string) error {
 func diedWith(ctx context.Context, shared, dead string) bool {
 	first, err := os.Stat(shared)
 	left, leftErr := os.Stat(dead)
-	if err != nil || leftErr != nil || first.ModTime().Sub(left.ModTime()).Abs() > tableWait {
-		return false
+	return err == nil && leftErr == nil && first.ModTime().Sub(left.ModTime()).Abs() <= tableWait && stands(ctx, shared, first)
+}
+
+// stands reports whether a lock is still the one first seen when that is tableWait old.
+func stands(ctx context.Context, lock string, first os.FileInfo) bool {
+	old := time.Now().Add(min(time.Until(first.ModTime().Add(tableWait)), tableWait))
+	for ; ctx.Err() == nil; time.Sleep(lockPoll) {
+		if now, err := os.Stat(lock); err != nil || !os.SameFile(first, now) || !now.ModTime().Equal(first.ModTime()) {
+			return false
+		}
+		if time.Now().After(old) {
+			return true
+		}
 	}
-	select {
-	case <-time.After(min(time.Until(first.ModTime().Add(tableWait)), tableWait)):
-	case <-ctx.Done():
-		return false
-	}
-	now, err := os.Stat(shared)
-	return err == nil && os.SameFile(first, now) && now.ModTime().Equal(first.ModTime())
+	return false
 }
 
 // nameTableLock adds the file to git's complaint about a locked reftable, which names none.

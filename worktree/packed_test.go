@@ -1,0 +1,34 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestOnlyALockFromACommandThatWasCutOffIsRemoved(t *testing.T) {
+	t.Parallel()
+	checkout, tree := configured(t, "true")
+	lock := filepath.Join(string(checkout.Repo()), "packed-refs.lock")
+	removes := func(age time.Duration) bool {
+		must(t, errors.Join(os.WriteFile(lock, nil, 0o600), os.Chtimes(lock, time.Time{}, time.Now().Add(-age))))
+		checkout.Repo().unlockPacked(t.Context())
+		return os.Remove(lock) != nil
+	}
+	end := tree.markTaker(t.Context(), []string{"merge"})
+	if removes(tableWait) {
+		t.Error("it took the lock of a command that still runs")
+	}
+	if end(nil); removes(tableWait) {
+		t.Error("it took a lock after a command that finished")
+	}
+	if tree.markTaker(t.Context(), []string{"merge"})(context.Canceled); removes(time.Hour) {
+		t.Error("it took a lock from another time")
+	}
+	if !removes(tableWait) {
+		t.Error("it left the lock of a command that was cut off")
+	}
+}
