@@ -20,19 +20,28 @@ func (m Message) pastedBy(mark string) bool { return strings.HasPrefix(mark, m.p
 // enter presses Enter for a message that is pasted, once its CLI has shown it, shows nothing else, and will take the key.
 func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool, error) {
 	p, late := providers.Named(c.agent.Provider), m.Sent.Age() >= proofWait
+	first := p.Read(pane, Contact(c.agent))
 	ready := func(pane tmuxctl.Pane) bool {
 		sight := p.Read(pane, Contact(c.agent))
-		if late && pastePlaceholder().MatchString(sight.Draft) {
-			return false // after so long, it may stand for a person's paste
+		switch {
+		case !m.pastedBy(pane.Typed) || sight.State != agents.Idle:
+			return false
+		case first.Blank: // wiped, or only not drawn yet
+			return late && sight.Blank
+		case pastePlaceholder().MatchString(sight.Draft):
+			return !late && sight.Draft == first.Draft // or it may stand for a person's paste
 		}
-		return m.pastedBy(pane.Typed) && sight.State == agents.Idle && sight.Draft != "" && m.endsAs(sight.Draft)
+		return sight.Draft != "" && m.endsAs(sight.Draft)
 	}
 	if ready(pane) {
-		last, settled, err := p.Settle(ctx, c.Tmux, pane, m.pastedMark(), ready)
-		if err != nil {
+		switch pane, settled, err := p.Settle(ctx, c.Tmux, pane, m.pastedMark(), ready); {
+		case err != nil:
 			return false, err
-		}
-		if pane = last; settled {
+		case first.Blank && settled:
+			return true, m.unsend(c.DB, c.agent.Name+" did not take the paste") // with no Enter, it has surely not arrived
+		case first.Blank && p.Read(pane, Contact(c.agent)).Draft != "":
+			return true, nil // it has drawn at last
+		case settled:
 			pressed := store.Now()
 			mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: m.Receipt, Raw: "\r", Still: true})
 			if err != nil {
@@ -46,9 +55,6 @@ func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool,
 	}
 	if !late {
 		return false, nil
-	}
-	if sight := p.Read(pane, Contact(c.agent)); sight.State == agents.Idle && sight.Blank && m.pastedBy(pane.Typed) {
-		return true, m.unsend(c.DB, c.agent.Name+" did not take the paste") // with no Enter, it has surely not arrived
 	}
 	defer c.Wake(c.agent.ID)
 	return true, m.finish(c.DB, Undelivered, c.agent.Name+"'s input box changed or froze as the text went in, so Enter was not pressed")
@@ -66,7 +72,7 @@ func (m Message) endsAs(draft string) bool {
 			return -1
 		}, essence(s)))
 	}
-	if strings.Index(draft, envelopeStart) > 0 {
+	if strings.Index(draft, envelopeStart) > 0 || strings.Count(draft, envelopeStart) > strings.Count(m.Text(), envelopeStart) {
 		return false
 	}
 	shown := letters(draft)

@@ -29,6 +29,7 @@ type situation struct {
 	pane     tmuxctl.Pane
 	provider *providers.Provider
 	previous *Message // the last one typed into this pane
+	unread   bool     // its terminal holds keys that it has not read
 	posted   int      // how many went to its inbox in the last minute
 }
 
@@ -37,6 +38,7 @@ func situationOf(q store.Querier, m Message, a events.Agent, pane tmuxctl.Pane) 
 	if s.previous, err = lastTyped(q, a.ID); err != nil || s.provider == nil {
 		return s, err
 	}
+	s.unread = proc.Unread(pane.TTY)
 	const recent = `SELECT count(*) FROM (SELECT route, sent FROM messages WHERE receiver_id = ? AND id < ? ORDER BY id DESC LIMIT 500) WHERE route = 'inbox' AND sent > ?`
 	err = q.Get(&s.posted, recent, a.ID, m.ID, store.Now().Add(-time.Minute))
 	return s, err
@@ -69,6 +71,8 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy"}
 	case !sight.Box, sight.State == "" && !sight.Background:
 		return plan{hold: name + ": " + providers.Unreadable}
+	case s.unread: // they may be a person's, which the box does not show yet
+		return plan{hold: name + " has not read the last keys typed in its pane"}
 	}
 
 	envelope, body := m.envelope(), m.quoted()

@@ -37,12 +37,14 @@ func TestRouteToAProvider(t *testing.T) {
 		paste, post, erase = plan{paste: "[amux user message #2] hi "}, plan{post: true}, plan{erase: eraseKeys}
 		drafting           = hold(" has a draft in its input box")
 		busy, unreadable   = hold(" is busy"), hold(": " + providers.Unreadable)
+		frozen             = hold(" has not read the last keys typed in its pane")
 		asking             = hold(" needs input (trust dialog)")
 	)
 	for name, c := range map[string]struct {
 		sight      providers.Sight
 		body       string
 		heard      store.Time
+		unread     bool
 		previous   *Message
 		open, shut plan // by the state of the inbox
 	}{
@@ -53,6 +55,7 @@ func TestRouteToAProvider(t *testing.T) {
 		"a turn":                 {sight: providers.Sight{State: agents.Busy, Box: true, Blank: true}, open: busy, shut: busy},
 		"a turn that is ending":  {sight: background, heard: recent, open: busy, shut: busy},
 		"a subagent":             {sight: background, open: post, shut: hold(" is busy in the background")},
+		"keys not yet read":      {sight: blank, unread: true, open: frozen, shut: frozen},
 		"no box":                 {open: unreadable, shut: unreadable},
 		"a box that's not ready": {sight: providers.Sight{Box: true, Blank: true}, open: unreadable, shut: unreadable},
 
@@ -68,7 +71,7 @@ func TestRouteToAProvider(t *testing.T) {
 			provider := *providers.Named("claude")
 			provider.Inbox, provider.Read = inboxThatIs{open: open}, func(tmuxctl.Pane, providers.Contact) providers.Sight { return c.sight }
 			a := events.Agent{Name: "hawk", Heard: c.heard}
-			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, previous: c.previous}); got != want {
+			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, previous: c.previous, unread: c.unread}); got != want {
 				t.Errorf("%s, inbox open %v: got %+v, want %+v", name, open, got, want)
 			}
 		}

@@ -16,20 +16,20 @@ const (
 	turnLimit = 10 * time.Second
 )
 
-// Settle brings a CLI that shows a paste to where it takes Enter. It returns its last look at the pane, and whether
-// ready holds of that. A key goes only to a pane of which ready holds, and leaves a mark that starts with mark.
+// Settle waits until a CLI has caught up with a paste. It returns its last look at the pane, and whether it has caught
+// up and ready holds. A key goes only to a pane of which ready holds, and leaves a mark that starts with mark.
 func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, ready func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
 	sleep(ctx, p.Pause)
 	for turn := 0; ; turn++ {
-		// Unread keys may be a person's, which the screen does not show yet.
-		for began := time.Now(); proc.Unread(pane.TTY); sleep(ctx, time.Millisecond+time.Since(began)/4) {
-			if ctx.Err() != nil || time.Since(began) > turnLimit {
-				return pane, false, ctx.Err()
+		// The look comes first, since tmux may answer a call before it has passed that call's key on.
+		for began := time.Now(); ; sleep(ctx, time.Millisecond+time.Since(began)/4) {
+			panes, err := tmux.Look(ctx, pane.ID)
+			if pane = panes[pane.ID]; err != nil || !ready(pane) || time.Since(began) > turnLimit {
+				return pane, false, err
 			}
-		}
-		panes, err := tmux.Look(ctx, pane.ID)
-		if pane = panes[pane.ID]; err != nil || !ready(pane) {
-			return pane, false, err
+			if !proc.Unread(pane.TTY) {
+				break
+			}
 		}
 		if turn == p.Turns {
 			return pane, true, nil

@@ -525,6 +525,23 @@ func TestEnterWaitsForACLIThatStalls(t *testing.T) {
 	}
 }
 
+func TestAPasteThatIsDrawnLateArrivesOnce(t *testing.T) {
+	c := machine(t, "gemini")
+	script := filepath.Join(c.Root, "freezes.cjs")
+	c.Write(script, `
+const input = require("node:tty").ReadStream.prototype, push = input.push;
+let frozen = false;
+input.push = function (keys) {
+	if (!frozen && String(keys).includes("drawn late")) {
+		frozen = true;
+		Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 19000);
+	}
+	return push.apply(this, arguments);
+};`)
+	c.Env = append(c.Env, "NODE_OPTIONS=--require "+script)
+	c.Is("copies in the prompt", strings.Count(c.start().turn("drawn late").Text, "drawn late"), 1)
+}
+
 // Pi has no approvals of its own, so amux's extension reads each call.
 func TestPiAsksBeforeWhatItsLevelDoesNotCover(t *testing.T) {
 	c := machine(t, "pi").start()
