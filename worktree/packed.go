@@ -41,6 +41,7 @@ func (d Dir) markTaker(ctx context.Context, args []string) func(error) {
 }
 
 // unlockPacked removes a packed-refs.lock that dates from a command that was cut off, and outlasts the wait for a living holder.
+// Those commands write no packed-refs.new, so a lock with one is another git's.
 func (r Repo) unlockPacked(ctx context.Context) {
 	lock := filepath.Join(string(r), "packed-refs.lock")
 	taken, err := os.Stat(lock)
@@ -54,7 +55,7 @@ func (r Repo) unlockPacked(ctx context.Context) {
 		owner, linkErr := os.Readlink(mark)
 		return err == nil && linkErr == nil && !proc.ID(owner).Alive() && taken.ModTime().Sub(made.ModTime()).Abs() <= takerSpan
 	}
-	if slices.ContainsFunc(admins, cutOff) && stands(ctx, lock, taken) {
+	if slices.ContainsFunc(admins, cutOff) && stands(ctx, lock, taken) && !Dir(filepath.Join(string(r), "packed-refs.new")).Exists() {
 		_ = os.Remove(lock)
 	}
 }

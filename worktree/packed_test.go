@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -28,7 +29,11 @@ func TestOnlyALockFromACommandThatWasCutOffIsRemoved(t *testing.T) {
 	if tree.markTaker(t.Context(), []string{"merge"})(context.Canceled); removes(time.Hour) {
 		t.Error("it took a lock from another time")
 	}
-	if !removes(tableWait) {
+	rewrite := strings.TrimSuffix(lock, "lock") + "new"
+	if must(t, os.WriteFile(rewrite, nil, 0o600)); removes(tableWait) {
+		t.Error("it took the lock of a git that is packing refs")
+	}
+	if must(t, os.Remove(rewrite)); !removes(tableWait) {
 		t.Error("it left the lock of a command that was cut off")
 	}
 }
