@@ -20,37 +20,40 @@ func (m Message) pastedBy(mark string) bool { return strings.HasPrefix(mark, m.p
 // enter presses Enter for a message that is pasted, once its CLI has shown it, shows nothing else, and will take the key.
 func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool, error) {
 	p, late := providers.Named(c.agent.Provider), m.Sent.Age() >= proofWait
-	first := p.Read(pane, Contact(c.agent))
-	ready := func(pane tmuxctl.Pane) bool {
-		sight := p.Read(pane, Contact(c.agent))
-		switch {
-		case !m.pastedBy(pane.Typed) || sight.State != agents.Idle:
-			return false
-		case first.Blank: // wiped, or only not drawn yet
-			return late && sight.Blank
-		case pastePlaceholder().MatchString(sight.Draft):
-			return !late && sight.Draft == first.Draft // or it may stand for a person's paste
+	showing := func(holds func(providers.Sight) bool) func(tmuxctl.Pane) bool {
+		return func(pane tmuxctl.Pane) bool {
+			sight := p.Read(pane, Contact(c.agent))
+			return m.pastedBy(pane.Typed) && sight.State == agents.Idle && holds(sight)
 		}
-		return sight.Draft != "" && m.endsAs(sight.Draft)
 	}
-	if ready(pane) {
-		switch pane, settled, err := p.Settle(ctx, c.Tmux, pane, m.pastedMark(), ready); {
-		case err != nil:
-			return false, err
-		case first.Blank && settled:
+	ready := showing(func(s providers.Sight) bool {
+		// After so long, even a placeholder of the right size may stand for a person's paste.
+		return !late && m.mayFoldTo(s.Draft) || s.Draft != "" && m.endsAs(s.Draft)
+	})
+	blank := showing(func(s providers.Sight) bool { return s.Blank })
+
+	var err error
+	var settled bool
+	if late && blank(pane) { // wiped, or only not drawn yet
+		if pane, settled, err = providers.Outwait(ctx, c.Tmux, pane, m.pastedMark(), blank); settled {
 			return true, m.unsend(c.DB, c.agent.Name+" did not take the paste") // with no Enter, it has surely not arrived
-		case first.Blank && p.Read(pane, Contact(c.agent)).Draft != "":
-			return true, nil // it has drawn at last
-		case settled:
-			pressed := store.Now()
-			mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: m.Receipt, Raw: "\r", Still: true})
-			if err != nil {
-				return false, err // resume reads the mark
-			}
-			if mark == m.Receipt {
-				m.Sent = pressed // the wait for proof begins now
-				return true, m.markSent(c.DB)
-			}
+		}
+	}
+	if err == nil && ready(pane) {
+		pane, settled, err = p.Settle(ctx, c.Tmux, pane, m.pastedMark(), ready)
+	}
+	if err != nil {
+		return false, err
+	}
+	if settled {
+		pressed := store.Now()
+		mark, err := c.Tmux.Type(ctx, pane, tmuxctl.Keys{Token: m.Receipt, Raw: "\r", Still: true})
+		if err != nil {
+			return false, err // resume reads the mark
+		}
+		if mark == m.Receipt {
+			m.Sent = pressed // the wait for proof begins now
+			return true, m.markSent(c.DB)
 		}
 	}
 	if !late {
@@ -76,5 +79,5 @@ func (m Message) endsAs(draft string) bool {
 		return false
 	}
 	shown := letters(draft)
-	return pastePlaceholder().MatchString(draft) || strings.HasSuffix(string(letters(m.Text())), string(shown[max(len(shown)-enough, 0):]))
+	return strings.HasSuffix(string(letters(m.Text())), string(shown[max(len(shown)-enough, 0):]))
 }

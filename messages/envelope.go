@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -18,7 +19,10 @@ var (
 		const unseen = `[\p{Cf}\p{Mn}]*`
 		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a` + unseen + `m` + unseen + `u` + unseen + `x[^\pL\pN/._\[［\]-])`)
 	})
-	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[(Pasted|paste) [^\]]*\]$`) })
+	// pastePlaceholder is what a box shows for a long paste. Its groups are the size, if it gives one, and the unit.
+	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\[(?:Pasted|paste) [^\]]*?(?:(\d+) (line|char)[^\]]*)?\]$`)
+	})
 )
 
 const envelopeStart, envelopeID = "[amux ", " message #"
@@ -93,4 +97,28 @@ func (m Message) leftIn(draft string) bool {
 	plain := strings.NewReplacer(`\@`, "@")
 	shown := plain.Replace(essence(draft))
 	return len(shown) >= distinctive && strings.Contains(plain.Replace(essence(m.Text())), shown)
+}
+
+// mayFoldTo reports whether a box shows only a placeholder, and one that could stand for this message.
+func (m Message) mayFoldTo(draft string) bool {
+	const fewestBytes, fewestBreaks = 140, 2 // no CLI folds a text under both
+	text := m.Text()
+	found, breaks := pastePlaceholder().FindStringSubmatch(draft), strings.Count(text, "\n")
+	if found == nil || len(text) < fewestBytes && breaks < fewestBreaks {
+		return false
+	}
+	size, _ := strconv.Atoi(found[1])
+	switch found[2] {
+	case "line": // some count the breaks, and some trim first
+		return size >= strings.Count(strings.TrimSpace(text), "\n") && size <= breaks+1
+	case "char": // what is not ASCII may count as none or several; amux adds escapes and a space, and a CLI widens tabs
+		least, most := 0, len(text)+1+strings.Count(text, "@")+3*strings.Count(text, "\t")
+		for _, b := range []byte(strings.TrimSpace(text)) {
+			if b < utf8.RuneSelf {
+				least++
+			}
+		}
+		return size >= least && size <= most
+	}
+	return true
 }

@@ -102,7 +102,7 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy in the background"}
 	case sight.Blank:
 		return paste
-	case stale && s.previous.Status != Delivered && pastePlaceholder().MatchString(sight.Draft):
+	case stale && s.previous.Status != Delivered && s.previous.mayFoldTo(sight.Draft):
 		return plan{erase: cmp.Or(s.provider.Erase, eraseKeys)}
 	}
 	return plan{hold: name + " has a draft in its input box"}

@@ -26,6 +26,11 @@ func TestRouteToAProvider(t *testing.T) {
 	typed := func(status Status, sent store.Time) *Message {
 		return &Message{ID: 1, Signature: "user", Body: "what amux typed before", Status: status, Sent: sent}
 	}
+	long := func(status Status) *Message {
+		m := typed(status, old)
+		m.Body = strings.Repeat("line\n", 9) + "end"
+		return m
+	}
 	draft := func(text string) providers.Sight { return providers.Sight{State: agents.Idle, Box: true, Draft: text} }
 	hold := func(why string) plan { return plan{hold: "hawk" + why} }
 	var (
@@ -64,8 +69,9 @@ func TestRouteToAProvider(t *testing.T) {
 		"the same, put back long ago": {sight: leftover, previous: typed(Delivered, old), open: erase, shut: erase},
 		"its words from a person":     {sight: draft("what amux typed before"), previous: typed(Delivered, old), open: post, shut: drafting},
 		"the same, added to":          {sight: draft(leftover.Draft + " mine"), previous: typed(Undelivered, old), open: post, shut: drafting},
-		"a paste that may be amux's":  {sight: folded, previous: typed(Undelivered, old), open: post, shut: erase},
-		"a person's paste":            {sight: folded, previous: typed(Delivered, old), open: post, shut: drafting},
+		"a paste that may be amux's":  {sight: folded, previous: long(Undelivered), open: post, shut: erase},
+		"a paste of another size":     {sight: folded, previous: typed(Undelivered, old), open: post, shut: drafting},
+		"a person's paste":            {sight: folded, previous: long(Delivered), open: post, shut: drafting},
 	} {
 		for open, want := range map[bool]plan{true: c.open, false: c.shut} {
 			provider := *providers.Named("claude")

@@ -41,6 +41,16 @@ func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl
 	}
 }
 
+// Outwait is Settle for a screen that must stay as it is. A CLI that was frozen gets time to draw what it had read.
+func Outwait(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, same func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
+	patient := Provider{Pause: time.Second, Turns: 4}
+	pane, settled, err := patient.Settle(ctx, tmux, pane, mark, same)
+	if !settled {
+		return pane, false, err
+	}
+	return patient.Settle(ctx, tmux, pane, mark, same)
+}
+
 func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():

@@ -194,6 +194,8 @@ func (s subject) takesAnyText() {
 		"/clear !ls 你好 🙂\n#{pane_id} '\" ends in \\",
 		strings.Repeat("fills the box ", 32) + "up",
 		strings.Repeat("a line of a long text\n", 800) + "end",
+		strings.Repeat("你好 🙂 folded ", 200) + "on one line",
+		strings.Repeat("with gaps\n\n\n", 20) + "end",
 	} {
 		s.holds(s.turn(text).Text, text)
 	}
