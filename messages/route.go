@@ -71,6 +71,8 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy"}
 	case !sight.Box, sight.State == "" && !sight.Background:
 		return plan{hold: name + ": " + providers.Unreadable}
+	case sight.Early && s.agent.Since.Age() < opening:
+		return plan{hold: name + " is opening its conversation"}
 	case s.unread: // they may be a person's, which the box does not show yet
 		return plan{hold: name + " has not read the last keys typed in its pane"}
 	}
@@ -107,6 +109,9 @@ func route(m Message, s situation) plan {
 	}
 	return plan{hold: name + " has a draft in its input box"}
 }
+
+// opening bounds the wait at a box that looks early, since a user's settings can make any look so.
+const opening = 10 * time.Second
 
 // turnEnd is how long a CLI may go on calling itself busy after its Stop hook; measured at under 100 ms.
 const turnEnd = time.Second

@@ -36,6 +36,7 @@ func TestRouteToAProvider(t *testing.T) {
 	var (
 		blank      = providers.Sight{State: agents.Idle, Box: true, Blank: true}
 		background = providers.Sight{Background: true, Box: true, Blank: true}
+		early      = providers.Sight{State: agents.Idle, Box: true, Blank: true, Early: true}
 		leftover   = draft("[amux user message #1] what amux\n  typed before")
 		folded     = draft("[Pasted text #1 +9 lines]")
 
@@ -43,12 +44,14 @@ func TestRouteToAProvider(t *testing.T) {
 		drafting           = hold(" has a draft in its input box")
 		busy, unreadable   = hold(" is busy"), hold(": " + providers.Unreadable)
 		frozen             = hold(" has not read the last keys typed in its pane")
+		waking             = hold(" is opening its conversation")
 		asking             = hold(" needs input (trust dialog)")
 	)
 	for name, c := range map[string]struct {
 		sight      providers.Sight
 		body       string
 		heard      store.Time
+		since      store.Time
 		unread     bool
 		previous   *Message
 		open, shut plan // by the state of the inbox
@@ -61,6 +64,8 @@ func TestRouteToAProvider(t *testing.T) {
 		"a turn that is ending":  {sight: background, heard: recent, open: busy, shut: busy},
 		"a subagent":             {sight: background, open: post, shut: hold(" is busy in the background")},
 		"keys not yet read":      {sight: blank, unread: true, open: frozen, shut: frozen},
+		"a box that is early":    {sight: early, since: recent, open: waking, shut: waking},
+		"one that stays so":      {sight: early, since: old, open: paste, shut: paste},
 		"no box":                 {open: unreadable, shut: unreadable},
 		"a box that's not ready": {sight: providers.Sight{Box: true, Blank: true}, open: unreadable, shut: unreadable},
 
@@ -76,7 +81,7 @@ func TestRouteToAProvider(t *testing.T) {
 		for open, want := range map[bool]plan{true: c.open, false: c.shut} {
 			provider := *providers.Named("claude")
 			provider.Inbox, provider.Read = inboxThatIs{open: open}, func(tmuxctl.Pane, providers.Contact) providers.Sight { return c.sight }
-			a := events.Agent{Name: "hawk", Heard: c.heard}
+			a := events.Agent{Name: "hawk", Heard: c.heard, Since: c.since}
 			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, previous: c.previous, unread: c.unread}); got != want {
 				t.Errorf("%s, inbox open %v: got %+v, want %+v", name, open, got, want)
 			}

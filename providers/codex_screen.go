@@ -56,6 +56,9 @@ func codexBox(s screen, pane tmuxctl.Pane) Sight {
 	sight := s.look(b, codexPrompt)
 	// With no rule to end it, only the placeholder proves that no text follows.
 	sight.Blank = sight.Blank && (ruled || placeholder(s.styled[b.first]))
+	// While a conversation opens, it shows a heading and a box with no status line.
+	above := strings.Join(s.plain[:b.first], "\n")
+	sight.Early = strings.Trim(s.below(b), "─ \n") == "? for shortcuts" && strings.Contains(above, ">_ OpenAI Codex") && !strings.Contains(above, codexPrompt)
 	return sight
 }
 

@@ -24,6 +24,8 @@ type Sight struct {
 	Draft string
 	// Blank means that the box holds nothing, not even an empty line.
 	Blank bool
+	// Early means that the box may be a stand-in for one that is still starting, which can lose an Enter.
+	Early bool
 }
 
 // Unreadable is the reason given for a screen with neither a box nor a known dialog.
