@@ -63,7 +63,7 @@ func Run(ctx context.Context, state paths.State, socket tmuxctl.Socket, server p
 	defer release()
 	debug.SetGCPercent(40) // it lives long and holds little, and the default lets 4 MB of garbage gather
 	c := &controller{server: server, ports: map[string]int{}, log: &log{path: run.Log()}}
-	c.jobs, c.active, c.looks = newJobs(c.log), map[string]time.Time{}, map[string]look{}
+	c.jobs, c.active, c.looks, c.hosts = newJobs(c.log), map[string]time.Time{}, map[string]look{}, map[string]proc.ID{}
 	if c.Hub, err = ops.Connect(ctx, state, socket); err == nil {
 		err = c.serve(ctx, name)
 	}

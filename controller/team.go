@@ -8,6 +8,7 @@ import (
 
 	"amux/agents"
 	"amux/events"
+	"amux/internal/proc"
 	"amux/ops"
 	"amux/tmuxctl"
 )
@@ -18,6 +19,8 @@ type roster struct {
 	cursor  int64     // the last event that it reflects
 	read    time.Time // when all of it was last read
 	checked int       // the agent whose process was last looked at closely
+	// hosts are the processes of the agents from outside, by id. They have no pane, but may hold cards.
+	hosts map[string]proc.ID
 	// active is when each pane's window last had output, as of the last audit.
 	active map[string]time.Time
 }
@@ -40,13 +43,18 @@ func (c *controller) update(whole bool) error {
 		return err
 	}
 	if c.cursor = newest; whole {
-		c.team, news = news, nil
+		c.team, c.hosts, news = news, map[string]proc.ID{}, nil
 	}
 	for _, a := range news {
 		if i := slices.IndexFunc(c.team, func(old events.Agent) bool { return old.ID == a.ID }); i >= 0 {
 			c.team[i] = a
 		} else {
 			c.team = append(c.team, a)
+		}
+	}
+	for _, a := range c.team {
+		if a.Phase == agents.Outside && a.Ending == "" {
+			c.hosts[a.ID] = a.Process
 		}
 	}
 	c.team = slices.DeleteFunc(c.team, func(a events.Agent) bool {
@@ -71,6 +79,11 @@ func (c *controller) lostOne() bool {
 		}
 	}
 	c.checked += few
+	for _, process := range c.hosts {
+		if !process.Alive() {
+			return true
+		}
+	}
 	return false
 }
 

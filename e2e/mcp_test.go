@@ -3,12 +3,14 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -274,6 +276,9 @@ func TestAnOutsideHostIsGivenCardsAndPassesThemOnWhenItLeaves(t *testing.T) {
 	r.Says(h.call("card", `{"action": "pick"}`), `"status":"active"`)
 	r.Amux("card", "edit", "1", "--ttl", "600")
 	r.Is("its history", noteTexts(r.Card(1).Comments), "In euros")
+	// No recent write to the store prompts the controller to look.
+	logs, _ := filepath.Glob(filepath.Join(r.State, "*-wal"))
+	r.Is("ageing the store's log", os.Chtimes(logs[0], time.Time{}, time.Now().Add(-time.Hour)), nil)
 	h.leave()
 	r.Hears(heir, "amux card pick 1")
 	recorded(r, 1, self.Name+" died (its MCP server stopped)")
