@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	rig.Patience = 5 * time.Minute // on a loaded machine OpenCode takes a minute to start, and as long again to answer
 	rig.Main(m)
 }
 
