@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"amux/internal/proc"
@@ -24,7 +25,7 @@ const (
 
 // markTaker marks a linked worktree if the command is one of packedTakers. The function that it returns takes the command's error.
 func (d Dir) markTaker(ctx context.Context, args []string) func(error) {
-	if !slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(packedTakers, arg) }) || d.read(".git") == "" {
+	if !slices.Contains(packedTakers, subcommand(args)) || d.read(".git") == "" {
 		return func(error) {}
 	}
 	admin := Dir(d.follow(".git"))
@@ -38,6 +39,16 @@ func (d Dir) markTaker(ctx context.Context, args []string) func(error) {
 			_ = os.Symlink("ended", mark)
 		}
 	}
+}
+
+// subcommand is the first of git's arguments that is neither an option nor the value of -c.
+func subcommand(args []string) string {
+	for i, arg := range args {
+		if !strings.HasPrefix(arg, "-") && (i == 0 || args[i-1] != "-c") {
+			return arg
+		}
+	}
+	return ""
 }
 
 // unlockPacked removes a packed-refs.lock that dates from a command that was cut off, and outlasts the wait for a living holder.

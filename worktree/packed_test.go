@@ -26,7 +26,10 @@ func TestOnlyALockFromACommandThatWasCutOffIsRemoved(t *testing.T) {
 	if end(nil); removes(tableWait) {
 		t.Error("it took a lock after a command that finished")
 	}
-	if tree.markTaker(t.Context(), []string{"merge"})(context.Canceled); removes(time.Hour) {
+	if tree.markTaker(t.Context(), []string{"log", "merge"})(context.Canceled); removes(tableWait) {
+		t.Error("it took a lock after a command that takes none")
+	}
+	if tree.markTaker(t.Context(), []string{"-c", "a.b=c", "--literal-pathspecs", "merge"})(context.Canceled); removes(time.Hour) {
 		t.Error("it took a lock from another time")
 	}
 	rewrite := strings.TrimSuffix(lock, "lock") + "new"

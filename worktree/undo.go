@@ -25,10 +25,7 @@ func (d Dir) Change(ctx context.Context, repo Repo, branch string, commands func
 			locks, _ := fs.Glob(os.DirFS(admin), "*.lock") // the pattern is valid
 			return len(locks) > 0 || Dir(tableLock(admin)).Exists() || Dir(repo.branchLock(branch)).Exists()
 		}
-		for began := time.Now(); locked() && time.Since(began) < lockGrace && ctx.Err() == nil; {
-			time.Sleep(lockPoll)
-		}
-		if err = nil; locked() { // or Unlock could only take one that a living git has made since
+		if err = nil; outlasts(ctx, lockGrace, locked) { // or Unlock could only take one that a living git has made since
 			err = d.Unlock(ctx, repo, branch)
 		}
 	}

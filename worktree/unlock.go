@@ -55,12 +55,16 @@ func diedWith(ctx context.Context, shared, dead string) bool {
 
 // stands reports whether a lock is still the one first seen when that is tableWait old.
 func stands(ctx context.Context, lock string, first os.FileInfo) bool {
-	old := time.Now().Add(min(time.Until(first.ModTime().Add(tableWait)), tableWait))
-	for ; ctx.Err() == nil; time.Sleep(lockPoll) {
-		if now, err := os.Stat(lock); err != nil || !os.SameFile(first, now) || !now.ModTime().Equal(first.ModTime()) {
-			return false
-		}
-		if time.Now().After(old) {
+	return outlasts(ctx, min(time.Until(first.ModTime().Add(tableWait)), tableWait), func() bool {
+		now, err := os.Stat(lock)
+		return err == nil && os.SameFile(first, now) && now.ModTime().Equal(first.ModTime())
+	})
+}
+
+// outlasts reports whether a lock is held all through a wait. A wait that is cut short proves nothing.
+func outlasts(ctx context.Context, wait time.Duration, held func() bool) bool {
+	for began := time.Now(); ctx.Err() == nil && held(); time.Sleep(lockPoll) {
+		if time.Since(began) >= wait {
 			return true
 		}
 	}
