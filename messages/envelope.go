@@ -102,9 +102,13 @@ func (m Message) leftIn(draft string) bool {
 // mayFoldTo reports whether a box shows only a placeholder, and one that could stand for this message.
 func (m Message) mayFoldTo(draft string) bool {
 	const fewestBytes, fewestBreaks = 140, 2 // no CLI folds a text under both
+	found := pastePlaceholder().FindStringSubmatch(draft)
+	if found == nil {
+		return false
+	}
 	text := m.Text()
-	found, breaks := pastePlaceholder().FindStringSubmatch(draft), strings.Count(text, "\n")
-	if found == nil || len(text) < fewestBytes && breaks < fewestBreaks {
+	breaks := strings.Count(text, "\n")
+	if len(text) < fewestBytes && breaks < fewestBreaks {
 		return false
 	}
 	size, _ := strconv.Atoi(found[1])

@@ -57,8 +57,10 @@ func codexBox(s screen, pane tmuxctl.Pane) Sight {
 	// With no rule to end it, only the placeholder proves that no text follows.
 	sight.Blank = sight.Blank && (ruled || placeholder(s.styled[b.first]))
 	// While a conversation opens, it shows a heading and a box with no status line.
-	above := strings.Join(s.plain[:b.first], "\n")
-	sight.Early = strings.Trim(s.below(b), "─ \n") == "? for shortcuts" && strings.Contains(above, ">_ OpenAI Codex") && !strings.Contains(above, codexPrompt)
+	if strings.Trim(s.below(b), "─ \n") == "? for shortcuts" {
+		above := strings.Join(s.plain[:b.first], "\n")
+		sight.Early = strings.Contains(above, ">_ OpenAI Codex") && !strings.Contains(above, codexPrompt)
+	}
 	return sight
 }
 

@@ -25,8 +25,7 @@ var gemini = Provider{
 	Read:    geminiRead,
 	Disarm:  geminiDisarm,
 	// After a paste it takes Enter as a new line until a 40 ms timer, a frame and that frame's effects have run.
-	Pause: 300 * time.Millisecond,
-	Turns: 4,
+	Lag:   Lag{Pause: 300 * time.Millisecond, Turns: 4},
 	Erase: eraseByLine,
 	// It restarts itself with the same arguments, as after its trust dialog, and would take the prompt twice.
 	TypesFirst: true,

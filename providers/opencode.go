@@ -28,7 +28,7 @@ var opencode = Provider{
 	Disarm:  opencodeDisarm,
 	Read:    opencodeRead,
 	// It looks for a file of that name before it takes a paste, so Enter could overtake the text.
-	Pause: time.Millisecond,
+	Lag: Lag{Pause: time.Millisecond},
 	// Emptying its last line puts the cursor at the very start, so the rest goes forwards: Ctrl-K and Delete.
 	Erase: eraseByLine + strings.Repeat("\x0b\x1b[3~", 4),
 }

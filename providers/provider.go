@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"amux/agents"
 	"amux/internal/proc"
@@ -44,10 +43,8 @@ type Provider struct {
 	Disarm func(text string) string
 	// Inbox, if set, takes messages without typing.
 	Inbox Inbox
-	// Pause, if set, is how long a paste must have been in the box before Enter.
-	Pause time.Duration
-	// Turns is how many turns its event loop needs after that pause, since a loaded CLI may stand still through it.
-	Turns int
+	// Lag is set for a CLI that takes Enter only a while after a paste.
+	Lag
 	// Erase, if set, replaces the keys that empty its box.
 	Erase string
 	// EarlyBox means that it draws its box before it is ready, which it is only once it has greeted.

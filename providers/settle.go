@@ -16,10 +16,18 @@ const (
 	turnLimit = 10 * time.Second
 )
 
+// Lag is what a CLI needs to catch up with a paste.
+type Lag struct {
+	// Pause, if set, is how long a paste must have been in the box before Enter.
+	Pause time.Duration
+	// Turns is how many turns its event loop needs after that pause, since a loaded CLI may stand still through it.
+	Turns int
+}
+
 // Settle waits until a CLI has caught up with a paste. It returns its last look at the pane, and whether it has caught
 // up and ready holds. A key goes only to a pane of which ready holds, and leaves a mark that starts with mark.
-func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, ready func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
-	sleep(ctx, p.Pause)
+func (l Lag) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, ready func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
+	sleep(ctx, l.Pause)
 	for turn := 0; ; turn++ {
 		// The look comes first, since tmux may answer a call before it has passed that call's key on.
 		for began := time.Now(); ; sleep(ctx, time.Millisecond+time.Since(began)/4) {
@@ -31,7 +39,7 @@ func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl
 				break
 			}
 		}
-		if turn == p.Turns {
+		if turn == l.Turns {
 			return pane, true, nil
 		}
 		keys := tmuxctl.Keys{Token: mark + "-" + agents.NewID(), Raw: endOfLine, Still: true}
@@ -43,7 +51,7 @@ func (p *Provider) Settle(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl
 
 // Outwait is Settle for a screen that must stay as it is. A CLI that was frozen gets time to draw what it had read.
 func Outwait(ctx context.Context, tmux tmuxctl.Server, pane tmuxctl.Pane, mark string, same func(tmuxctl.Pane) bool) (tmuxctl.Pane, bool, error) {
-	patient := Provider{Pause: time.Second, Turns: 4}
+	patient := Lag{Pause: time.Second, Turns: 4}
 	pane, settled, err := patient.Settle(ctx, tmux, pane, mark, same)
 	if !settled {
 		return pane, false, err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"os"
 	"time"
 )
 
@@ -17,7 +16,7 @@ func (db *DB) inTurn[T any](write func() (T, error)) (T, error) {
 		if !busy(err) {
 			return result, err
 		}
-		if wal, statErr := os.Stat(db.path + "-wal"); statErr != nil || time.Since(wal.ModTime()) > busyTimeout/2 {
+		if wal, statErr := db.wal(); statErr != nil || time.Since(wal.ModTime()) > busyTimeout/2 {
 			return result, err
 		}
 	}
