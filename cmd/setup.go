@@ -14,7 +14,7 @@ import (
 )
 
 // Version is the release's number.
-const Version = "0.3.1"
+const Version = "0.3.2"
 
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{

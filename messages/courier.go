@@ -30,6 +30,7 @@ const (
 type courier struct {
 	events.Hub
 	agent events.Agent
+	early store.Time // as in its last situation; a successor only waits anew
 }
 
 // Drain delivers an agent's messages in order, one at a time, until its queue is empty. Only the controller calls it.
@@ -70,7 +71,7 @@ func Drain(ctx context.Context, h events.Hub, agentID string) error {
 }
 
 // step does the next thing for the head of the queue, and reports whether there is more to do at once.
-func (c courier) step(ctx context.Context, m Message) (bool, error) {
+func (c *courier) step(ctx context.Context, m Message) (bool, error) {
 	a := c.agent
 	switch {
 	case a.Gone():
@@ -97,7 +98,7 @@ func (c courier) step(ctx context.Context, m Message) (bool, error) {
 	if pane.Dead || pane.PID != a.Process.PID() {
 		return false, nil
 	}
-	s, err := situationOf(c.DB, m, a, pane)
+	s, err := c.situation(m, pane)
 	if err != nil {
 		return false, err
 	}
@@ -105,7 +106,7 @@ func (c courier) step(ctx context.Context, m Message) (bool, error) {
 }
 
 // follow carries out a plan.
-func (c courier) follow(ctx context.Context, m Message, p plan, pane tmuxctl.Pane) (moved bool, err error) {
+func (c *courier) follow(ctx context.Context, m Message, p plan, pane tmuxctl.Pane) (moved bool, err error) {
 	switch {
 	case p.paste != "":
 		return c.paste(ctx, m, p.paste, pane)
@@ -122,7 +123,7 @@ func (c courier) follow(ctx context.Context, m Message, p plan, pane tmuxctl.Pan
 }
 
 // claim takes the message for a route, unless it was withdrawn or a hook has spoken since the look.
-func (c courier) claim(m *Message, route Route, receipt string) (claimed bool, err error) {
+func (c *courier) claim(m *Message, route Route, receipt string) (claimed bool, err error) {
 	err = c.DB.Tx(func(tx store.Querier) error {
 		a, err := events.ByID(tx, c.agent.ID)
 		if err == nil && a != nil && a.State == agents.Idle {
@@ -133,7 +134,7 @@ func (c courier) claim(m *Message, route Route, receipt string) (claimed bool, e
 	return claimed && err == nil, err
 }
 
-func (c courier) paste(ctx context.Context, m Message, text string, pane tmuxctl.Pane) (bool, error) {
+func (c *courier) paste(ctx context.Context, m Message, text string, pane tmuxctl.Pane) (bool, error) {
 	if claimed, err := c.claim(&m, Typed, agents.NewID()); !claimed {
 		return false, err
 	}
@@ -153,7 +154,7 @@ func (c courier) paste(ctx context.Context, m Message, text string, pane tmuxctl
 	return false, m.unsend(c.DB, c.agent.Name+"'s pane is changing, or its input is switched off")
 }
 
-func (c courier) post(ctx context.Context, m Message) (bool, error) {
+func (c *courier) post(ctx context.Context, m Message) (bool, error) {
 	if claimed, err := c.claim(&m, Inbox, c.agent.Session); !claimed {
 		return false, err
 	}
@@ -167,7 +168,7 @@ func (c courier) post(ctx context.Context, m Message) (bool, error) {
 }
 
 // resume settles a claim whose controller was killed. A pane's mark says for certain whether the text went in.
-func (c courier) resume(ctx context.Context, m Message) (bool, error) {
+func (c *courier) resume(ctx context.Context, m Message) (bool, error) {
 	// A restored agent has a new pane, whose mark says nothing of the old one.
 	restored, err := events.SpawnedSince(c.DB, c.agent.ID, m.Sent)
 	if err != nil {
@@ -198,7 +199,7 @@ func (c courier) resume(ctx context.Context, m Message) (bool, error) {
 }
 
 // expectProof holds the queue while the agent may still report the message.
-func (c courier) expectProof(ctx context.Context, m Message) (bool, error) {
+func (c *courier) expectProof(ctx context.Context, m Message) (bool, error) {
 	a, limit := c.agent, proofWait+time.Duration(len(m.Body)/pasteRate)*time.Second
 	if m.Kind == Command { // a CLI reports what it has made of one, and not the text
 		began, err := events.WorkedSince(c.DB, a.ID, m.Sent)

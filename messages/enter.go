@@ -18,7 +18,7 @@ func (m Message) pastedMark() string { return m.Receipt + "-pasted" }
 func (m Message) pastedBy(mark string) bool { return strings.HasPrefix(mark, m.pastedMark()) }
 
 // enter presses Enter for a message that is pasted, once its CLI has shown it, shows nothing else, and will take the key.
-func (c courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool, error) {
+func (c *courier) enter(ctx context.Context, m Message, pane tmuxctl.Pane) (bool, error) {
 	p, late := providers.Named(c.agent.Provider), m.Sent.Age() >= proofWait
 	showing := func(holds func(providers.Sight) bool) func(tmuxctl.Pane) bool {
 		return func(pane tmuxctl.Pane) bool {

@@ -30,7 +30,7 @@ func TestAPlaceholderMustFitTheMessage(t *testing.T) {
 		{lines, "[Pasted text #1 +8 lines]", true}, {lines, "[paste #12 +9 lines]", true},
 		{lines, "[Pasted Text: 19 lines]", false}, {lines, "[Pasted ~1 lines]", false}, {lines, "[Pasted Text: 1300 chars]", false},
 		{lines, "[Pasted ~9 lines] and", false}, {lines, "[Pasted ~9 lines] [Pasted ~9 lines]", false},
-		{line, "[Pasted Content 1001 chars]", true}, {line, "[Pasted text #3]", true}, {line, "[Pasted ~1 lines]", true},
+		{line, "[Pasted Content 1001 chars]", true}, {line, "[Pasted text #3]", false}, {line, "[Pasted ~1 lines]", true},
 		{line, "[Pasted Text: 1300 chars]", false}, {line, "[Pasted Text: 999 chars]", false},
 		{strings.Repeat("你@\t", 300), "[Pasted Text: 1224 chars]", true},
 		{short, "[Pasted ~1 lines]", false}, {short, "[Pasted text #1]", false},

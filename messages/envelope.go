@@ -19,9 +19,9 @@ var (
 		const unseen = `[\p{Cf}\p{Mn}]*`
 		return regexp.MustCompile(`(?i)([\[［][\s\pZ\p{Cf}\p{Mn}]*)(a` + unseen + `m` + unseen + `u` + unseen + `x[^\pL\pN/._\[［\]-])`)
 	})
-	// pastePlaceholder is what a box shows for a long paste. Its groups are the size, if it gives one, and the unit.
+	// pastePlaceholder is what a box shows for a long paste. Its groups are the size and the unit.
 	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[(?:Pasted|paste) [^\]]*?(?:(\d+) (line|char)[^\]]*)?\]$`)
+		return regexp.MustCompile(`^\[(?:Pasted|paste) [^\]]*?(\d+) (line|char)[^\]]*\]$`)
 	})
 )
 
@@ -99,11 +99,20 @@ func (m Message) leftIn(draft string) bool {
 	return len(shown) >= distinctive && strings.Contains(plain.Replace(essence(m.Text())), shown)
 }
 
+// foldedSize is the size that a box gives, if it shows only a placeholder that has one.
+func foldedSize(draft string) (size int, unit string) {
+	if found := pastePlaceholder().FindStringSubmatch(draft); found != nil {
+		size, _ = strconv.Atoi(found[1])
+		unit = found[2]
+	}
+	return size, unit
+}
+
 // mayFoldTo reports whether a box shows only a placeholder, and one that could stand for this message.
 func (m Message) mayFoldTo(draft string) bool {
 	const fewestBytes, fewestBreaks = 140, 2 // no CLI folds a text under both
-	found := pastePlaceholder().FindStringSubmatch(draft)
-	if found == nil {
+	size, unit := foldedSize(draft)
+	if unit == "" {
 		return false
 	}
 	text := m.Text()
@@ -111,18 +120,21 @@ func (m Message) mayFoldTo(draft string) bool {
 	if len(text) < fewestBytes && breaks < fewestBreaks {
 		return false
 	}
-	size, _ := strconv.Atoi(found[1])
-	switch found[2] {
-	case "line": // some count the breaks, and some trim first
+	if unit == "line" { // some count the breaks, and some trim first
 		return size >= strings.Count(strings.TrimSpace(text), "\n") && size <= breaks+1
-	case "char": // what is not ASCII may count as none or several; amux adds escapes and a space, and a CLI widens tabs
-		least, most := 0, len(text)+1+strings.Count(text, "@")+3*strings.Count(text, "\t")
-		for _, b := range []byte(strings.TrimSpace(text)) {
-			if b < utf8.RuneSelf {
-				least++
-			}
-		}
-		return size >= least && size <= most
 	}
-	return true
+	// What is not ASCII may count as none or several; amux adds escapes and a space, and a CLI widens tabs.
+	least, most := 0, len(text)+1+strings.Count(text, "@")+3*strings.Count(text, "\t")
+	for _, b := range []byte(strings.TrimSpace(text)) {
+		if b < utf8.RuneSelf {
+			least++
+		}
+	}
+	return size >= least && size <= most
+}
+
+// foldedIn is mayFoldTo for a box that a person may have filled since. Too many pastes are one line long to go by that.
+func (m Message) foldedIn(draft string) bool {
+	size, _ := foldedSize(draft)
+	return size > 1 && m.mayFoldTo(draft)
 }

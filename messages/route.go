@@ -28,17 +28,24 @@ type situation struct {
 	agent    events.Agent
 	pane     tmuxctl.Pane
 	provider *providers.Provider
-	previous *Message // the last one typed into this pane
-	unread   bool     // its terminal holds keys that it has not read
-	posted   int      // how many went to its inbox in the last minute
+	sight    providers.Sight
+	early    store.Time // since when its box has looked early
+	previous *Message   // the last one typed into this pane
+	unread   bool       // its terminal holds keys that it has not read
+	posted   int        // how many went to its inbox in the last minute
 }
 
-func situationOf(q store.Querier, m Message, a events.Agent, pane tmuxctl.Pane) (s situation, err error) {
+func (c *courier) situation(m Message, pane tmuxctl.Pane) (s situation, err error) {
+	a, q := c.agent, c.DB
 	s = situation{agent: a, pane: pane, provider: providers.Named(a.Provider)}
 	if s.previous, err = lastTyped(q, a.ID); err != nil || s.provider == nil {
 		return s, err
 	}
-	s.unread = proc.Unread(pane.TTY)
+	s.sight, s.unread = s.provider.Read(pane, Contact(a)), proc.Unread(pane.TTY)
+	if s.sight.Early {
+		s.early = cmp.Or(c.early, store.Now())
+	}
+	c.early = s.early
 	const recent = `SELECT count(*) FROM (SELECT route, sent FROM messages WHERE receiver_id = ? AND id < ? ORDER BY id DESC LIMIT 500) WHERE route = 'inbox' AND sent > ?`
 	err = q.Get(&s.posted, recent, a.ID, m.ID, store.Now().Add(-time.Minute))
 	return s, err
@@ -62,8 +69,7 @@ func route(m Message, s situation) plan {
 	if s.provider == nil {
 		return routeToProgram(m, s)
 	}
-	name, contact := s.agent.Name, Contact(s.agent)
-	sight := s.provider.Read(s.pane, contact)
+	name, contact, sight := s.agent.Name, Contact(s.agent), s.sight
 	switch {
 	case sight.Dialog != "":
 		return plan{hold: fmt.Sprintf("%s needs input (%s)", name, sight.Dialog)}
@@ -71,7 +77,7 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy"}
 	case !sight.Box, sight.State == "" && !sight.Background:
 		return plan{hold: name + ": " + providers.Unreadable}
-	case sight.Early && s.agent.Since.Age() < opening:
+	case sight.Early && s.early.Age() < opening:
 		return plan{hold: name + " is opening its conversation"}
 	case s.unread: // they may be a person's, which the box does not show yet
 		return plan{hold: name + " has not read the last keys typed in its pane"}
@@ -104,7 +110,7 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy in the background"}
 	case sight.Blank:
 		return paste
-	case stale && s.previous.Status != Delivered && s.previous.mayFoldTo(sight.Draft):
+	case stale && s.previous.Status != Delivered && s.previous.foldedIn(sight.Draft):
 		return plan{erase: cmp.Or(s.provider.Erase, eraseKeys)}
 	}
 	return plan{hold: name + " has a draft in its input box"}

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +39,7 @@ func TestRouteToAProvider(t *testing.T) {
 		background = providers.Sight{Background: true, Box: true, Blank: true}
 		early      = providers.Sight{State: agents.Idle, Box: true, Blank: true, Early: true}
 		leftover   = draft("[amux user message #1] what amux\n  typed before")
+		oneLine    = &Message{ID: 1, Signature: "user", Body: strings.Repeat("x", 977), Status: Undelivered, Sent: old}
 		folded     = draft("[Pasted text #1 +9 lines]")
 
 		paste, post, erase = plan{paste: "[amux user message #2] hi "}, plan{post: true}, plan{erase: eraseKeys}
@@ -51,7 +53,7 @@ func TestRouteToAProvider(t *testing.T) {
 		sight      providers.Sight
 		body       string
 		heard      store.Time
-		since      store.Time
+		early      store.Time
 		unread     bool
 		previous   *Message
 		open, shut plan // by the state of the inbox
@@ -64,8 +66,8 @@ func TestRouteToAProvider(t *testing.T) {
 		"a turn that is ending":  {sight: background, heard: recent, open: busy, shut: busy},
 		"a subagent":             {sight: background, open: post, shut: hold(" is busy in the background")},
 		"keys not yet read":      {sight: blank, unread: true, open: frozen, shut: frozen},
-		"a box that is early":    {sight: early, since: recent, open: waking, shut: waking},
-		"one that stays so":      {sight: early, since: old, open: paste, shut: paste},
+		"a box that is early":    {sight: early, early: recent, open: waking, shut: waking},
+		"one that stays so":      {sight: early, early: old, open: paste, shut: paste},
 		"no box":                 {open: unreadable, shut: unreadable},
 		"a box that's not ready": {sight: providers.Sight{Box: true, Blank: true}, open: unreadable, shut: unreadable},
 
@@ -76,16 +78,48 @@ func TestRouteToAProvider(t *testing.T) {
 		"the same, added to":          {sight: draft(leftover.Draft + " mine"), previous: typed(Undelivered, old), open: post, shut: drafting},
 		"a paste that may be amux's":  {sight: folded, previous: long(Undelivered), open: post, shut: erase},
 		"a paste of another size":     {sight: folded, previous: typed(Undelivered, old), open: post, shut: drafting},
+		"a paste of one line":         {sight: draft("[Pasted ~1 lines]"), previous: oneLine, open: post, shut: drafting},
+		"a paste of no size":          {sight: draft("[Pasted text #3]"), previous: oneLine, open: post, shut: drafting},
+		"a paste of its very length":  {sight: draft("[Pasted Content 1001 chars]"), previous: oneLine, open: post, shut: erase},
 		"a person's paste":            {sight: folded, previous: long(Delivered), open: post, shut: drafting},
 	} {
 		for open, want := range map[bool]plan{true: c.open, false: c.shut} {
 			provider := *providers.Named("claude")
-			provider.Inbox, provider.Read = inboxThatIs{open: open}, func(tmuxctl.Pane, providers.Contact) providers.Sight { return c.sight }
-			a := events.Agent{Name: "hawk", Heard: c.heard, Since: c.since}
-			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, previous: c.previous, unread: c.unread}); got != want {
+			provider.Inbox = inboxThatIs{open: open}
+			a := events.Agent{Name: "hawk", Heard: c.heard}
+			if got := route(Message{ID: 2, Signature: "user", Body: "hi" + c.body}, situation{agent: a, provider: &provider, sight: c.sight, early: c.early, previous: c.previous, unread: c.unread}); got != want {
 				t.Errorf("%s, inbox open %v: got %+v, want %+v", name, open, got, want)
 			}
 		}
+	}
+}
+
+func TestTheWaitAtAnEarlyBoxCountsFromItsFirstSight(t *testing.T) {
+	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "store"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+	old := store.Now().Add(-time.Hour)
+	c := courier{DB: db, agent: events.Agent{Provider: "codex", Since: old}}
+	waits := func(footer string) bool {
+		screen := " >_ OpenAI Codex\n\n› \x1b[2mAsk Codex to do anything\x1b[0m\n\n  " + footer + "\n"
+		m := Message{ID: 2, Body: "hi", Time: old}
+		s, err := c.situation(m, tmuxctl.Pane{Screen: screen, Title: "Ready", CursorShown: true, CursorX: 2, CursorY: 2})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return route(m, s).paste == ""
+	}
+	const early, ready = "? for shortcuts", "a model · ~/shop"
+	if !waits(early) {
+		t.Error("it did not wait for an agent that had long been idle")
+	}
+	if c.early = old; waits(early) {
+		t.Error("it waited at a box that always looks early")
+	}
+	if waits(ready) || !waits(early) {
+		t.Error("it did not wait for just the next conversation")
 	}
 }
 
