@@ -33,6 +33,8 @@ func TestAPlaceholderMustFitTheMessage(t *testing.T) {
 		{line, "[Pasted Content 1001 chars]", true}, {line, "[Pasted text #3]", false}, {line, "[Pasted ~1 lines]", true},
 		{line, "[Pasted Text: 1300 chars]", false}, {line, "[Pasted Text: 999 chars]", false},
 		{strings.Repeat("你@\t", 300), "[Pasted Text: 1224 chars]", true},
+		{strings.Repeat("你", 2000), "[Pasted Content 1500 chars]", false},
+		{line, "[Pasted Text: 1001\nchars]", true}, {lines, "[Pasted\n~9 lines]", true}, // in a narrow pane
 		{short, "[Pasted ~1 lines]", false}, {short, "[Pasted text #1]", false},
 	} {
 		if (Message{ID: 7, Signature: "user", Body: c.body}).mayFoldTo(c.draft) != c.want {

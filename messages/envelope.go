@@ -21,7 +21,7 @@ var (
 	})
 	// pastePlaceholder is what a box shows for a long paste. Its groups are the size and the unit.
 	pastePlaceholder = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[(?:Pasted|paste) [^\]]*?(\d+) (line|char)[^\]]*\]$`)
+		return regexp.MustCompile(`^\[(?:Pasted|paste)\s[^\]]*?(\d+)\s+(line|char)[^\]]*\]$`)
 	})
 )
 
@@ -123,10 +123,10 @@ func (m Message) mayFoldTo(draft string) bool {
 	if unit == "line" { // some count the breaks, and some trim first
 		return size >= strings.Count(strings.TrimSpace(text), "\n") && size <= breaks+1
 	}
-	// What is not ASCII may count as none or several; amux adds escapes and a space, and a CLI widens tabs.
+	// Outside ASCII a letter may count as several, and the rest also as none. amux adds escapes and a space, and a CLI widens tabs.
 	least, most := 0, len(text)+1+strings.Count(text, "@")+3*strings.Count(text, "\t")
-	for _, b := range []byte(strings.TrimSpace(text)) {
-		if b < utf8.RuneSelf {
+	for _, r := range norm.NFC.String(strings.TrimSpace(text)) {
+		if r < utf8.RuneSelf || unicode.IsLetter(r) {
 			least++
 		}
 	}

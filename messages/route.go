@@ -77,7 +77,7 @@ func route(m Message, s situation) plan {
 		return plan{hold: name + " is busy"}
 	case !sight.Box, sight.State == "" && !sight.Background:
 		return plan{hold: name + ": " + providers.Unreadable}
-	case sight.Early && s.early.Age() < opening:
+	case sight.Early && max(s.early, s.agent.Since).Age() < opening:
 		return plan{hold: name + " is opening its conversation"}
 	case s.unread: // they may be a person's, which the box does not show yet
 		return plan{hold: name + " has not read the last keys typed in its pane"}

@@ -118,7 +118,10 @@ func TestTheWaitAtAnEarlyBoxCountsFromItsFirstSight(t *testing.T) {
 	if c.early = old; waits(early) {
 		t.Error("it waited at a box that always looks early")
 	}
-	if waits(ready) || !waits(early) {
+	if c.agent.Since = store.Now(); !waits(early) {
+		t.Error("it did not wait for an agent that was restored meanwhile")
+	}
+	if c.agent.Since = old; waits(ready) || !waits(early) {
 		t.Error("it did not wait for just the next conversation")
 	}
 }
