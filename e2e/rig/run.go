@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"amux/agents"
 	"amux/events"
+	"amux/internal/proc"
 )
 
 // Result is how a command ended.
@@ -24,25 +24,34 @@ type Result struct {
 
 // Command prepares a program to run on the rig, for a test that starts or signals it itself.
 func (r *Rig) Command(name string, args ...string) *exec.Cmd {
-	if name == "amux" {
-		name = filepath.Join(Bin, name)
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
 	r.T.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Env, time.Second
+	cmd := exec.CommandContext(ctx, program(name), args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Env, Patience
 	return cmd
+}
+
+func program(name string) string {
+	if name == "amux" {
+		return filepath.Join(Bin, name)
+	}
+	return name
 }
 
 // Exec runs a program to its end. It is safe to call from any goroutine.
 func (r *Rig) Exec(stdin, name string, args ...string) Result {
 	var out, stderr strings.Builder
-	cmd := r.Command(name, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return Result{Err: err.Error(), Code: -1}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
+	defer cancel()
+	code := 0
+	if _, err := proc.Run(ctx, proc.Cmd{
+		Name: program(name), Args: args, Dir: r.Dir, Env: r.Env, Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &stderr,
+	}); err != nil {
+		if code = proc.ExitCode(err); code < 0 {
+			stderr.WriteString(err.Error())
+		}
 	}
-	return Result{out.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Result{out.String(), stderr.String(), code}
 }
 
 func (r *Rig) must(name string, args ...string) string {

@@ -15,9 +15,6 @@ import (
 	"time"
 )
 
-// pipeGrace bounds the wait for a finished child's pipes, which a daemon it started may hold for ever.
-const pipeGrace = 500 * time.Millisecond
-
 // Cmd describes one run of a program.
 type Cmd struct {
 	Name   string
@@ -63,16 +60,14 @@ func Run(ctx context.Context, c Cmd) (string, error) {
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.SysProcAttr = c.Dir, c.Env, c.Stdin, tie
 	cmd.Stdout = cmp.Or[io.Writer](c.Stdout, &stdout)
 	cmd.Stderr = cmp.Or[io.Writer](c.Stderr, &stderr)
-	cmd.WaitDelay = pipeGrace
 	cmd.Cancel = func() error { return End([]ID{Identify(cmd.Process.Pid)}, nil) }
 
-	err := cmd.Run()
+	err := runWhole(cmd)
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case stdout.over:
 		return "", fmt.Errorf("%s printed over %d MB, which is more than amux reads; run it yourself to see why", c.Name, outputLimit>>20)
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		err = nil
+	case err == nil:
 	case ctx.Err() != nil:
 		err = fmt.Errorf("%s: %w", c.Name, context.Cause(ctx))
 	case exited:
